@@ -1,0 +1,59 @@
+# Each target installs what it needs, into .venv and .tools or from the system's packages, and says so.
+
+PYTHON ?= python3
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+# For the same reason that the protobuf plugins are pinned: their output is committed.
+GO_PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
+	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2 \
+	connectrpc.com/connect/cmd/protoc-gen-connect-go@v1.21.1
+
+.PHONY: demo test lint format generate redis go node cc
+
+demo: .venv/runtime redis
+	$(BIN)/python examples/captions/demo.py
+
+test: .venv/development redis go node cc
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race ./...
+
+lint: .venv/development .tools/plugins
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/buf lint proto
+	$(BIN)/buf format --diff --exit-code proto
+	cd clients/go && CGO_ENABLED=0 go vet ./...
+	! git ls-files -z '*.go' | xargs -0 gofmt -l | grep .
+	scripts/generate --check
+
+format: .venv/development go
+	$(BIN)/ruff check --fix-only
+	$(BIN)/ruff format
+	$(BIN)/buf format --write proto
+	git ls-files -z '*.go' | xargs -0 gofmt -w
+
+generate: .venv/development .tools/plugins
+	scripts/generate
+
+redis go node cc:
+	@scripts/install $@
+
+$(BIN)/pip:
+	@PYTHON=$(PYTHON) scripts/install venv
+
+.venv/runtime: pyproject.toml | $(BIN)/pip
+	@echo "Installing Worldgate and its Python libraries into .venv"
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	@touch $@
+
+.venv/development: pyproject.toml | $(BIN)/pip
+	@echo "Installing Worldgate and its Python development tools into .venv"
+	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
+	@touch $@ .venv/runtime
+
+.tools/plugins: Makefile | go
+	@echo "Installing the Go protobuf plugins into .tools"
+	@for plugin in $(GO_PLUGINS); do CGO_ENABLED=0 GOBIN="$(CURDIR)/.tools/bin" go install $$plugin || exit 1; done
+	@touch $@

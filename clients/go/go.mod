@@ -1,0 +1,3 @@
+module worldgate.invalid/worldgate
+
+go 1.26.0

@@ -1,0 +1,1 @@
+"""The API as generated from `proto/` by `make generate`."""

@@ -1,0 +1,1 @@
+"""The gateway: transports, over a guarded API, over the World, over the store."""
