@@ -1,0 +1,282 @@
+import datetime
+
+from buf.validate import validate_pb2 as _validate_pb2
+from google.protobuf import duration_pb2 as _duration_pb2
+from google.protobuf import timestamp_pb2 as _timestamp_pb2
+from worldgate.v1 import common_pb2 as _common_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class Event(_message.Message):
+    __slots__ = ("slot", "created_at", "run_id", "correlation_id", "payload", "extra", "occurred_at", "spec_version", "run_created", "run_started", "run_completed", "run_failed", "run_cancelled", "run_retried", "attr_set", "step_created", "step_started", "step_retrying", "step_completed", "step_failed", "hook_created", "hook_conflict", "hook_received", "hook_disposed", "wait_created", "wait_completed")
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    CREATED_AT_FIELD_NUMBER: _ClassVar[int]
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    CORRELATION_ID_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_FIELD_NUMBER: _ClassVar[int]
+    EXTRA_FIELD_NUMBER: _ClassVar[int]
+    OCCURRED_AT_FIELD_NUMBER: _ClassVar[int]
+    SPEC_VERSION_FIELD_NUMBER: _ClassVar[int]
+    RUN_CREATED_FIELD_NUMBER: _ClassVar[int]
+    RUN_STARTED_FIELD_NUMBER: _ClassVar[int]
+    RUN_COMPLETED_FIELD_NUMBER: _ClassVar[int]
+    RUN_FAILED_FIELD_NUMBER: _ClassVar[int]
+    RUN_CANCELLED_FIELD_NUMBER: _ClassVar[int]
+    RUN_RETRIED_FIELD_NUMBER: _ClassVar[int]
+    ATTR_SET_FIELD_NUMBER: _ClassVar[int]
+    STEP_CREATED_FIELD_NUMBER: _ClassVar[int]
+    STEP_STARTED_FIELD_NUMBER: _ClassVar[int]
+    STEP_RETRYING_FIELD_NUMBER: _ClassVar[int]
+    STEP_COMPLETED_FIELD_NUMBER: _ClassVar[int]
+    STEP_FAILED_FIELD_NUMBER: _ClassVar[int]
+    HOOK_CREATED_FIELD_NUMBER: _ClassVar[int]
+    HOOK_CONFLICT_FIELD_NUMBER: _ClassVar[int]
+    HOOK_RECEIVED_FIELD_NUMBER: _ClassVar[int]
+    HOOK_DISPOSED_FIELD_NUMBER: _ClassVar[int]
+    WAIT_CREATED_FIELD_NUMBER: _ClassVar[int]
+    WAIT_COMPLETED_FIELD_NUMBER: _ClassVar[int]
+    slot: int
+    created_at: _timestamp_pb2.Timestamp
+    run_id: str
+    correlation_id: str
+    payload: _common_pb2.Payload
+    extra: bytes
+    occurred_at: _timestamp_pb2.Timestamp
+    spec_version: int
+    run_created: RunCreated
+    run_started: RunStarted
+    run_completed: RunCompleted
+    run_failed: RunFailed
+    run_cancelled: RunCancelled
+    run_retried: RunRetried
+    attr_set: AttrSet
+    step_created: StepCreated
+    step_started: StepStarted
+    step_retrying: StepRetrying
+    step_completed: StepCompleted
+    step_failed: StepFailed
+    hook_created: HookCreated
+    hook_conflict: HookConflict
+    hook_received: HookReceived
+    hook_disposed: HookDisposed
+    wait_created: WaitCreated
+    wait_completed: WaitCompleted
+    def __init__(self, slot: _Optional[int] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., run_id: _Optional[str] = ..., correlation_id: _Optional[str] = ..., payload: _Optional[_Union[_common_pb2.Payload, _Mapping]] = ..., extra: _Optional[bytes] = ..., occurred_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., spec_version: _Optional[int] = ..., run_created: _Optional[_Union[RunCreated, _Mapping]] = ..., run_started: _Optional[_Union[RunStarted, _Mapping]] = ..., run_completed: _Optional[_Union[RunCompleted, _Mapping]] = ..., run_failed: _Optional[_Union[RunFailed, _Mapping]] = ..., run_cancelled: _Optional[_Union[RunCancelled, _Mapping]] = ..., run_retried: _Optional[_Union[RunRetried, _Mapping]] = ..., attr_set: _Optional[_Union[AttrSet, _Mapping]] = ..., step_created: _Optional[_Union[StepCreated, _Mapping]] = ..., step_started: _Optional[_Union[StepStarted, _Mapping]] = ..., step_retrying: _Optional[_Union[StepRetrying, _Mapping]] = ..., step_completed: _Optional[_Union[StepCompleted, _Mapping]] = ..., step_failed: _Optional[_Union[StepFailed, _Mapping]] = ..., hook_created: _Optional[_Union[HookCreated, _Mapping]] = ..., hook_conflict: _Optional[_Union[HookConflict, _Mapping]] = ..., hook_received: _Optional[_Union[HookReceived, _Mapping]] = ..., hook_disposed: _Optional[_Union[HookDisposed, _Mapping]] = ..., wait_created: _Optional[_Union[WaitCreated, _Mapping]] = ..., wait_completed: _Optional[_Union[WaitCompleted, _Mapping]] = ...) -> None: ...
+
+class RunCreated(_message.Message):
+    __slots__ = ("workflow_name", "queue", "sdk", "deployment_id", "attributes", "execution_context", "accepted_content_type")
+    class AttributesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    WORKFLOW_NAME_FIELD_NUMBER: _ClassVar[int]
+    QUEUE_FIELD_NUMBER: _ClassVar[int]
+    SDK_FIELD_NUMBER: _ClassVar[int]
+    DEPLOYMENT_ID_FIELD_NUMBER: _ClassVar[int]
+    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
+    EXECUTION_CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    ACCEPTED_CONTENT_TYPE_FIELD_NUMBER: _ClassVar[int]
+    workflow_name: str
+    queue: str
+    sdk: str
+    deployment_id: str
+    attributes: _containers.ScalarMap[str, str]
+    execution_context: bytes
+    accepted_content_type: str
+    def __init__(self, workflow_name: _Optional[str] = ..., queue: _Optional[str] = ..., sdk: _Optional[str] = ..., deployment_id: _Optional[str] = ..., attributes: _Optional[_Mapping[str, str]] = ..., execution_context: _Optional[bytes] = ..., accepted_content_type: _Optional[str] = ...) -> None: ...
+
+class RunStarted(_message.Message):
+    __slots__ = ("create_if_missing",)
+    CREATE_IF_MISSING_FIELD_NUMBER: _ClassVar[int]
+    create_if_missing: RunCreated
+    def __init__(self, create_if_missing: _Optional[_Union[RunCreated, _Mapping]] = ...) -> None: ...
+
+class RunCompleted(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class RunFailed(_message.Message):
+    __slots__ = ("error_code", "step_id")
+    ERROR_CODE_FIELD_NUMBER: _ClassVar[int]
+    STEP_ID_FIELD_NUMBER: _ClassVar[int]
+    error_code: str
+    step_id: str
+    def __init__(self, error_code: _Optional[str] = ..., step_id: _Optional[str] = ...) -> None: ...
+
+class RunCancelled(_message.Message):
+    __slots__ = ("reason",)
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    reason: str
+    def __init__(self, reason: _Optional[str] = ...) -> None: ...
+
+class RunRetried(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class AttrSet(_message.Message):
+    __slots__ = ("changes",)
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    changes: _containers.RepeatedCompositeFieldContainer[AttributeChange]
+    def __init__(self, changes: _Optional[_Iterable[_Union[AttributeChange, _Mapping]]] = ...) -> None: ...
+
+class AttributeChange(_message.Message):
+    __slots__ = ("key", "value")
+    KEY_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    key: str
+    value: str
+    def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+
+class StepCreated(_message.Message):
+    __slots__ = ("step_name", "child")
+    STEP_NAME_FIELD_NUMBER: _ClassVar[int]
+    CHILD_FIELD_NUMBER: _ClassVar[int]
+    step_name: str
+    child: ChildRun
+    def __init__(self, step_name: _Optional[str] = ..., child: _Optional[_Union[ChildRun, _Mapping]] = ...) -> None: ...
+
+class ChildRun(_message.Message):
+    __slots__ = ("run_id", "run")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    run: RunCreated
+    def __init__(self, run_id: _Optional[str] = ..., run: _Optional[_Union[RunCreated, _Mapping]] = ...) -> None: ...
+
+class StepStarted(_message.Message):
+    __slots__ = ("create_if_missing", "attempt")
+    CREATE_IF_MISSING_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    create_if_missing: StepCreated
+    attempt: int
+    def __init__(self, create_if_missing: _Optional[_Union[StepCreated, _Mapping]] = ..., attempt: _Optional[int] = ...) -> None: ...
+
+class StepRetrying(_message.Message):
+    __slots__ = ("retry_after", "delay", "attempt")
+    RETRY_AFTER_FIELD_NUMBER: _ClassVar[int]
+    DELAY_FIELD_NUMBER: _ClassVar[int]
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    retry_after: _timestamp_pb2.Timestamp
+    delay: _duration_pb2.Duration
+    attempt: int
+    def __init__(self, retry_after: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., delay: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., attempt: _Optional[int] = ...) -> None: ...
+
+class StepCompleted(_message.Message):
+    __slots__ = ("attempt",)
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    attempt: int
+    def __init__(self, attempt: _Optional[int] = ...) -> None: ...
+
+class StepFailed(_message.Message):
+    __slots__ = ("attempt",)
+    ATTEMPT_FIELD_NUMBER: _ClassVar[int]
+    attempt: int
+    def __init__(self, attempt: _Optional[int] = ...) -> None: ...
+
+class HookCreated(_message.Message):
+    __slots__ = ("token", "force", "token_retention_until", "webhook", "is_webhook", "is_system", "claimed_from")
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    FORCE_FIELD_NUMBER: _ClassVar[int]
+    TOKEN_RETENTION_UNTIL_FIELD_NUMBER: _ClassVar[int]
+    WEBHOOK_FIELD_NUMBER: _ClassVar[int]
+    IS_WEBHOOK_FIELD_NUMBER: _ClassVar[int]
+    IS_SYSTEM_FIELD_NUMBER: _ClassVar[int]
+    CLAIMED_FROM_FIELD_NUMBER: _ClassVar[int]
+    token: str
+    force: bool
+    token_retention_until: _timestamp_pb2.Timestamp
+    webhook: Webhook
+    is_webhook: bool
+    is_system: bool
+    claimed_from: HookRef
+    def __init__(self, token: _Optional[str] = ..., force: _Optional[bool] = ..., token_retention_until: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., webhook: _Optional[_Union[Webhook, _Mapping]] = ..., is_webhook: _Optional[bool] = ..., is_system: _Optional[bool] = ..., claimed_from: _Optional[_Union[HookRef, _Mapping]] = ...) -> None: ...
+
+class Webhook(_message.Message):
+    __slots__ = ("method", "manual", "response", "keep_headers")
+    METHOD_FIELD_NUMBER: _ClassVar[int]
+    MANUAL_FIELD_NUMBER: _ClassVar[int]
+    RESPONSE_FIELD_NUMBER: _ClassVar[int]
+    KEEP_HEADERS_FIELD_NUMBER: _ClassVar[int]
+    method: str
+    manual: bool
+    response: WebhookResponse
+    keep_headers: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, method: _Optional[str] = ..., manual: _Optional[bool] = ..., response: _Optional[_Union[WebhookResponse, _Mapping]] = ..., keep_headers: _Optional[_Iterable[str]] = ...) -> None: ...
+
+class WebhookResponse(_message.Message):
+    __slots__ = ("status", "headers", "body")
+    STATUS_FIELD_NUMBER: _ClassVar[int]
+    HEADERS_FIELD_NUMBER: _ClassVar[int]
+    BODY_FIELD_NUMBER: _ClassVar[int]
+    status: int
+    headers: _containers.RepeatedCompositeFieldContainer[Header]
+    body: bytes
+    def __init__(self, status: _Optional[int] = ..., headers: _Optional[_Iterable[_Union[Header, _Mapping]]] = ..., body: _Optional[bytes] = ...) -> None: ...
+
+class Header(_message.Message):
+    __slots__ = ("name", "value")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    VALUE_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    value: str
+    def __init__(self, name: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+
+class HookRef(_message.Message):
+    __slots__ = ("run_id", "hook_id")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    HOOK_ID_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    hook_id: str
+    def __init__(self, run_id: _Optional[str] = ..., hook_id: _Optional[str] = ...) -> None: ...
+
+class HookConflict(_message.Message):
+    __slots__ = ("token", "conflicting_run_id")
+    TOKEN_FIELD_NUMBER: _ClassVar[int]
+    CONFLICTING_RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    token: str
+    conflicting_run_id: str
+    def __init__(self, token: _Optional[str] = ..., conflicting_run_id: _Optional[str] = ...) -> None: ...
+
+class HookReceived(_message.Message):
+    __slots__ = ("name", "resume_id", "request", "response_to")
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    RESUME_ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_FIELD_NUMBER: _ClassVar[int]
+    RESPONSE_TO_FIELD_NUMBER: _ClassVar[int]
+    name: str
+    resume_id: str
+    request: bool
+    response_to: int
+    def __init__(self, name: _Optional[str] = ..., resume_id: _Optional[str] = ..., request: _Optional[bool] = ..., response_to: _Optional[int] = ...) -> None: ...
+
+class HookDisposed(_message.Message):
+    __slots__ = ("claimed_by",)
+    CLAIMED_BY_FIELD_NUMBER: _ClassVar[int]
+    claimed_by: HookRef
+    def __init__(self, claimed_by: _Optional[_Union[HookRef, _Mapping]] = ...) -> None: ...
+
+class WaitCreated(_message.Message):
+    __slots__ = ("resume_at", "delay", "automatic", "message_id")
+    RESUME_AT_FIELD_NUMBER: _ClassVar[int]
+    DELAY_FIELD_NUMBER: _ClassVar[int]
+    AUTOMATIC_FIELD_NUMBER: _ClassVar[int]
+    MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
+    resume_at: _timestamp_pb2.Timestamp
+    delay: _duration_pb2.Duration
+    automatic: bool
+    message_id: str
+    def __init__(self, resume_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., delay: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., automatic: _Optional[bool] = ..., message_id: _Optional[str] = ...) -> None: ...
+
+class WaitCompleted(_message.Message):
+    __slots__ = ("abandoned",)
+    ABANDONED_FIELD_NUMBER: _ClassVar[int]
+    abandoned: bool
+    def __init__(self, abandoned: _Optional[bool] = ...) -> None: ...

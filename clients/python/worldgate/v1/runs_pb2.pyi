@@ -1,0 +1,200 @@
+import datetime
+
+from buf.validate import validate_pb2 as _validate_pb2
+from google.protobuf import duration_pb2 as _duration_pb2
+from worldgate.v1 import access_pb2 as _access_pb2
+from worldgate.v1 import common_pb2 as _common_pb2
+from worldgate.v1 import log_pb2 as _log_pb2
+from worldgate.v1 import views_pb2 as _views_pb2
+from google.protobuf.internal import containers as _containers
+from google.protobuf import descriptor as _descriptor
+from google.protobuf import message as _message
+from collections.abc import Iterable as _Iterable, Mapping as _Mapping
+from typing import ClassVar as _ClassVar, Optional as _Optional, Union as _Union
+
+DESCRIPTOR: _descriptor.FileDescriptor
+
+class StartRunRequest(_message.Message):
+    __slots__ = ("run_id", "workflow_name", "input", "request_id", "attributes", "queue", "sdk", "deployment_id", "start_on_latest", "execution_context", "ack_lease_token", "wait")
+    class AttributesEntry(_message.Message):
+        __slots__ = ("key", "value")
+        KEY_FIELD_NUMBER: _ClassVar[int]
+        VALUE_FIELD_NUMBER: _ClassVar[int]
+        key: str
+        value: str
+        def __init__(self, key: _Optional[str] = ..., value: _Optional[str] = ...) -> None: ...
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    WORKFLOW_NAME_FIELD_NUMBER: _ClassVar[int]
+    INPUT_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
+    QUEUE_FIELD_NUMBER: _ClassVar[int]
+    SDK_FIELD_NUMBER: _ClassVar[int]
+    DEPLOYMENT_ID_FIELD_NUMBER: _ClassVar[int]
+    START_ON_LATEST_FIELD_NUMBER: _ClassVar[int]
+    EXECUTION_CONTEXT_FIELD_NUMBER: _ClassVar[int]
+    ACK_LEASE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    WAIT_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    workflow_name: str
+    input: _common_pb2.Payload
+    request_id: str
+    attributes: _containers.ScalarMap[str, str]
+    queue: str
+    sdk: str
+    deployment_id: str
+    start_on_latest: bool
+    execution_context: bytes
+    ack_lease_token: str
+    wait: _duration_pb2.Duration
+    def __init__(self, run_id: _Optional[str] = ..., workflow_name: _Optional[str] = ..., input: _Optional[_Union[_common_pb2.Payload, _Mapping]] = ..., request_id: _Optional[str] = ..., attributes: _Optional[_Mapping[str, str]] = ..., queue: _Optional[str] = ..., sdk: _Optional[str] = ..., deployment_id: _Optional[str] = ..., start_on_latest: _Optional[bool] = ..., execution_context: _Optional[bytes] = ..., ack_lease_token: _Optional[str] = ..., wait: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+
+class StartRunResponse(_message.Message):
+    __slots__ = ("run", "replayed")
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    REPLAYED_FIELD_NUMBER: _ClassVar[int]
+    run: _views_pb2.Run
+    replayed: bool
+    def __init__(self, run: _Optional[_Union[_views_pb2.Run, _Mapping]] = ..., replayed: _Optional[bool] = ...) -> None: ...
+
+class GetRunRequest(_message.Message):
+    __slots__ = ("run_id", "omit_payloads")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    OMIT_PAYLOADS_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    omit_payloads: bool
+    def __init__(self, run_id: _Optional[str] = ..., omit_payloads: _Optional[bool] = ...) -> None: ...
+
+class GetRunResponse(_message.Message):
+    __slots__ = ("run",)
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: _views_pb2.Run
+    def __init__(self, run: _Optional[_Union[_views_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class ListRunsRequest(_message.Message):
+    __slots__ = ("workflow_name", "statuses", "page", "omit_payloads")
+    WORKFLOW_NAME_FIELD_NUMBER: _ClassVar[int]
+    STATUSES_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    OMIT_PAYLOADS_FIELD_NUMBER: _ClassVar[int]
+    workflow_name: str
+    statuses: _containers.RepeatedScalarFieldContainer[_views_pb2.RunStatus]
+    page: _common_pb2.Page
+    omit_payloads: bool
+    def __init__(self, workflow_name: _Optional[str] = ..., statuses: _Optional[_Iterable[_Union[_views_pb2.RunStatus, str]]] = ..., page: _Optional[_Union[_common_pb2.Page, _Mapping]] = ..., omit_payloads: _Optional[bool] = ...) -> None: ...
+
+class ListRunsResponse(_message.Message):
+    __slots__ = ("runs", "page")
+    RUNS_FIELD_NUMBER: _ClassVar[int]
+    PAGE_FIELD_NUMBER: _ClassVar[int]
+    runs: _containers.RepeatedCompositeFieldContainer[_views_pb2.Run]
+    page: _common_pb2.PageInfo
+    def __init__(self, runs: _Optional[_Iterable[_Union[_views_pb2.Run, _Mapping]]] = ..., page: _Optional[_Union[_common_pb2.PageInfo, _Mapping]] = ...) -> None: ...
+
+class WaitRunRequest(_message.Message):
+    __slots__ = ("run_id", "wait", "omit_payloads")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    WAIT_FIELD_NUMBER: _ClassVar[int]
+    OMIT_PAYLOADS_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    wait: _duration_pb2.Duration
+    omit_payloads: bool
+    def __init__(self, run_id: _Optional[str] = ..., wait: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., omit_payloads: _Optional[bool] = ...) -> None: ...
+
+class WaitRunResponse(_message.Message):
+    __slots__ = ("run",)
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    run: _views_pb2.Run
+    def __init__(self, run: _Optional[_Union[_views_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class CancelRunRequest(_message.Message):
+    __slots__ = ("run_id", "reason")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    REASON_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    reason: str
+    def __init__(self, run_id: _Optional[str] = ..., reason: _Optional[str] = ...) -> None: ...
+
+class CancelRunResponse(_message.Message):
+    __slots__ = ("replayed",)
+    REPLAYED_FIELD_NUMBER: _ClassVar[int]
+    replayed: bool
+    def __init__(self, replayed: _Optional[bool] = ...) -> None: ...
+
+class WakeRunRequest(_message.Message):
+    __slots__ = ("run_id", "wait_ids", "request_id")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    WAIT_IDS_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    wait_ids: _containers.RepeatedScalarFieldContainer[str]
+    request_id: str
+    def __init__(self, run_id: _Optional[str] = ..., wait_ids: _Optional[_Iterable[str]] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class WakeRunResponse(_message.Message):
+    __slots__ = ("completed_waits",)
+    COMPLETED_WAITS_FIELD_NUMBER: _ClassVar[int]
+    completed_waits: int
+    def __init__(self, completed_waits: _Optional[int] = ...) -> None: ...
+
+class SendEventRequest(_message.Message):
+    __slots__ = ("run_id", "name", "payload", "request_id", "ack_lease_token")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    NAME_FIELD_NUMBER: _ClassVar[int]
+    PAYLOAD_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    ACK_LEASE_TOKEN_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    name: str
+    payload: _common_pb2.Payload
+    request_id: str
+    ack_lease_token: str
+    def __init__(self, run_id: _Optional[str] = ..., name: _Optional[str] = ..., payload: _Optional[_Union[_common_pb2.Payload, _Mapping]] = ..., request_id: _Optional[str] = ..., ack_lease_token: _Optional[str] = ...) -> None: ...
+
+class SendEventResponse(_message.Message):
+    __slots__ = ("slot", "replayed")
+    SLOT_FIELD_NUMBER: _ClassVar[int]
+    REPLAYED_FIELD_NUMBER: _ClassVar[int]
+    slot: int
+    replayed: bool
+    def __init__(self, slot: _Optional[int] = ..., replayed: _Optional[bool] = ...) -> None: ...
+
+class SetAttributesRequest(_message.Message):
+    __slots__ = ("run_id", "changes", "request_id", "extra")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    CHANGES_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    EXTRA_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    changes: _containers.RepeatedCompositeFieldContainer[_log_pb2.AttributeChange]
+    request_id: str
+    extra: bytes
+    def __init__(self, run_id: _Optional[str] = ..., changes: _Optional[_Iterable[_Union[_log_pb2.AttributeChange, _Mapping]]] = ..., request_id: _Optional[str] = ..., extra: _Optional[bytes] = ...) -> None: ...
+
+class SetAttributesResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class RetryRunRequest(_message.Message):
+    __slots__ = ("run_id", "request_id")
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    REQUEST_ID_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    request_id: str
+    def __init__(self, run_id: _Optional[str] = ..., request_id: _Optional[str] = ...) -> None: ...
+
+class RetryRunResponse(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class DeleteRunRequest(_message.Message):
+    __slots__ = ("run_id",)
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    def __init__(self, run_id: _Optional[str] = ...) -> None: ...
+
+class DeleteRunResponse(_message.Message):
+    __slots__ = ("deleted",)
+    DELETED_FIELD_NUMBER: _ClassVar[int]
+    deleted: bool
+    def __init__(self, deleted: _Optional[bool] = ...) -> None: ...
