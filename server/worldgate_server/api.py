@@ -1,0 +1,163 @@
+"""The guarded way into the World, shared by every transport: authenticate, authorise, validate, call.
+
+    caller = await api.authenticate(headers)
+    response = await api.call(caller, GetRunRequest(run_id="order-7"))
+
+A request's type says which method it is for. Nothing here raises anything but WorldError.
+"""
+
+import asyncio
+import logging
+import math
+import time
+from collections.abc import AsyncGenerator, Callable, Mapping
+from contextlib import aclosing
+from dataclasses import dataclass
+from typing import Any
+
+from google.protobuf.message import DecodeError, Message
+from protovalidate import Validator
+
+from worldgate.v1.errors_pb2 import Reason
+from worldgate_server.auth import Authenticator, Principal
+from worldgate_server.auth.principal import ANY_NAMESPACE, DEFAULT_NAMESPACE, NAMESPACE, NAMESPACE_RULE
+from worldgate_server.errors import WorldError
+from worldgate_server.methods import METHOD_OF_REQUEST, METHODS, Method
+from worldgate_server.world import World
+
+logger = logging.getLogger(__name__)
+
+NAMESPACE_HEADER = "worldgate-namespace"
+_validator = Validator()
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    """Who calls, and the namespace asked for. A public route builds one with the rights it needs."""
+
+    principal: Principal
+    namespace: str
+
+    def __post_init__(self) -> None:
+        if not NAMESPACE.fullmatch(self.namespace):
+            message = f"A namespace must be {NAMESPACE_RULE}."
+            raise WorldError(Reason.REASON_INVALID_ARGUMENT, message, field=NAMESPACE_HEADER)
+
+    @property
+    def seconds_left(self) -> float | None:
+        """Until the credential expires, if it ever does."""
+        expires_at = self.principal.expires_at
+        return None if expires_at == math.inf else expires_at - time.time()
+
+    def require(self, scopes: frozenset[str]) -> None:
+        """Refuses a caller without the namespace, or with none of the scopes."""
+        principal = self.principal
+        if principal.expires_at <= time.time():
+            raise expired()
+        if ANY_NAMESPACE not in principal.namespaces and self.namespace not in principal.namespaces:
+            message = f"The token does not allow the namespace '{self.namespace}'."
+            raise WorldError(Reason.REASON_PERMISSION_DENIED, message)
+        if scopes.isdisjoint(principal.scopes):
+            message = f"This call needs a token with the scope {' or '.join(sorted(scopes))}."
+            raise WorldError(Reason.REASON_PERMISSION_DENIED, message)
+
+
+class Api:
+    def __init__(self, world: World, authenticator: Authenticator) -> None:
+        self.world = world
+        self.request_bytes = world.settings.limits.request_bytes
+        self._authenticator = authenticator
+        self._handlers: dict[Method, Callable[..., Any]] = {
+            method: world.handler(method.descriptor)
+            for method in METHODS.values()
+            if not method.client_streaming
+        }
+
+    async def authenticate(self, headers: Mapping[str, Any]) -> Caller:
+        """`headers` must answer to lower-case names."""
+        try:
+            principal = await self._authenticator(headers.get("authorization") or "")
+        except WorldError:
+            raise
+        except Exception as error:
+            # Without its text, which may quote the token.
+            mute = RuntimeError(type(error).__name__).with_traceback(error.__traceback__)
+            raise internal(mute, "authentication") from None
+        return Caller(principal, headers.get(NAMESPACE_HEADER) or DEFAULT_NAMESPACE)
+
+    def decode(self, caller: Caller, method: Method, data: bytes) -> Message:
+        """Parses a serialised request, for a caller who may make it."""
+        caller.require(method.scopes)
+        if len(data) > self.request_bytes:
+            message = f"The request is {len(data)} bytes, and the limit is {self.request_bytes}."
+            raise WorldError(
+                Reason.REASON_LIMIT_EXCEEDED, message, field="request_bytes", limit=self.request_bytes
+            )
+        return parse(method.request_type, data)
+
+    async def call(self, caller: Caller, request: Message) -> Any:
+        """Makes a unary call and returns its response."""
+        method = METHOD_OF_REQUEST[type(request)]
+        try:
+            caller.require(method.scopes)
+            validate(request)
+            return await self._handlers[method](caller.namespace, request)
+        except WorldError:
+            raise
+        except Exception as error:
+            raise internal(error, method.path) from None
+
+    async def stream(self, caller: Caller, request: Message) -> AsyncGenerator[Any, None]:
+        """Yields a server stream's responses until it ends or the credential expires."""
+        method = METHOD_OF_REQUEST[type(request)]
+        try:
+            caller.require(method.scopes)
+            validate(request)
+            async with aclosing(self._handlers[method](caller.namespace, request)) as responses:
+                while (response := await _next_response(caller, responses)) is not None:
+                    caller.require(method.scopes)
+                    yield response
+        except WorldError:
+            raise
+        except Exception as error:
+            raise internal(error, method.path) from None
+
+
+async def _next_response(caller: Caller, responses: AsyncGenerator[Message, None]) -> Message | None:
+    try:
+        async with asyncio.timeout(caller.seconds_left) as validity:
+            return await anext(responses, None)
+    except TimeoutError:
+        if validity.expired():
+            raise expired() from None
+        raise
+
+
+def parse(request_type: type[Message], data: bytes) -> Any:
+    try:
+        return request_type.FromString(data)
+    except DecodeError:
+        message = f"The request is not a valid {request_type.DESCRIPTOR.full_name}."
+        raise WorldError(Reason.REASON_INVALID_ARGUMENT, message, field="request") from None
+
+
+def validate(request: Message) -> None:
+    """Applies the rules in the proto, and names the first field that breaks one."""
+    if violations := _validator.collect_violations(request, fail_fast=True):
+        violation = violations[0].proto
+        parts = [
+            part.field_name + (f"[{part.subscript.value}]" if part.subscript else "")
+            for part in (violation.field.elements if violation.field else ())
+        ]
+        field = ".".join(parts)[:200] or "request"
+        raise WorldError(Reason.REASON_INVALID_ARGUMENT, f"{field}: {violation.message}", field=field)
+
+
+def expired() -> WorldError:
+    return WorldError(Reason.REASON_UNAUTHENTICATED, "The token has expired.")
+
+
+def internal(error: Exception, during: str) -> WorldError:
+    """Logs an unexpected error. The caller gets a fixed text, since the cause may hold anything."""
+    logger.error("A call failed unexpectedly", exc_info=error, extra={"during": during})
+    return WorldError(Reason.REASON_INTERNAL, "Internal error. The gateway's log has the cause.")
