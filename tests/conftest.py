@@ -1,0 +1,65 @@
+"""Fixtures for all tests. One Redis and one gateway serve the run; a fresh namespace keeps tests apart."""
+
+import os
+import uuid
+
+# Tests start processes while gRPC channels are open, and those processes never use the parent's.
+os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+
+import pytest
+from hypothesis import settings
+
+from tests.support import GatewayProcess, RedisProcess
+
+settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
+settings.load_profile("repeatable")
+
+
+@pytest.fixture(scope="session")
+def redis(tmp_path_factory):
+    """Shared: never stop or flush it. `own_redis` is for that."""
+    with RedisProcess(tmp_path_factory.mktemp("redis")) as process:
+        yield process
+
+
+@pytest.fixture
+def own_redis(tmp_path_factory):
+    with RedisProcess(tmp_path_factory.mktemp("redis")) as process:
+        yield process
+
+
+@pytest.fixture(scope="session")
+def gateway(redis):
+    """Shared: never stop it. Start a GatewayProcess of your own for that."""
+    with GatewayProcess(redis.url) as process:
+        yield process
+
+
+@pytest.fixture
+def namespace():
+    return f"test-{uuid.uuid4().hex[:12]}"
+
+
+@pytest.fixture
+async def connection(gateway, namespace):
+    """Plain gRPC to the shared gateway, in the test's namespace, with every right."""
+    async with gateway.connect(namespace) as opened:
+        yield opened
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped((yield))
+
+
+def _fail_if_skipped(report):
+    if report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"A skipped test proves nothing, so it fails the run: {report.longrepr}"
+        vars(report).pop("wasxfail", None)
+    return report

@@ -1,0 +1,32 @@
+"""Real processes and sockets for tests. Everything listens on loopback and ends with the test run."""
+
+from tests.support.connection import Connection, detail_of, refusal_of
+from tests.support.processes import (
+    JWT_SECRET,
+    TOKEN,
+    WORLDGATE,
+    GatewayProcess,
+    Process,
+    RedisProcess,
+    free_port,
+    mint,
+)
+from tests.support.proxy import FaultProxy
+from tests.support.waiting import eventually, wait_until
+
+__all__ = [
+    "JWT_SECRET",
+    "TOKEN",
+    "WORLDGATE",
+    "Connection",
+    "FaultProxy",
+    "GatewayProcess",
+    "Process",
+    "RedisProcess",
+    "detail_of",
+    "eventually",
+    "free_port",
+    "mint",
+    "refusal_of",
+    "wait_until",
+]
