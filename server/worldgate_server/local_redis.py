@@ -2,19 +2,23 @@
 
 import contextlib
 import fcntl
+import logging
 import os
 import re
 import shutil
 import socket
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import IO, Self
 from urllib.parse import quote
 
 from worldgate_server.startup import StartupError
+
+logger = logging.getLogger(__name__)
 
 _OPTIONS = (
     *("--bind", "127.0.0.1"),
@@ -30,6 +34,8 @@ _OPTIONS = (
 _TIED_TO_PARENT = '{ { read -r _ <&3; kill -s KILL 0; } & } 3<&0; exec "$@"'
 _LONGEST_SOCKET_PATH = 100
 _PATIENCE_SECONDS = 10
+_WATCH_SECONDS = 0.25
+_RETRY_SECONDS = 2
 _INSTALL_COMMANDS = {
     "brew": "brew install redis",
     "apt-get": "sudo apt-get install redis-server",
@@ -123,6 +129,29 @@ class LocalRedis:
             self._process.kill()
             self._process.communicate()
             self._process = None
+
+    @contextlib.contextmanager
+    def kept_running(self) -> Iterator[None]:
+        """Within this block, a Redis that dies is started again."""
+        done = threading.Event()
+
+        def supervise() -> None:
+            while not done.wait(_WATCH_SECONDS):
+                if not self.running:
+                    logger.warning("Redis has stopped. Starting it again", extra={"log": self.log})
+                    try:
+                        self.start()
+                    except (StartupError, OSError) as error:
+                        logger.error("Redis did not start", extra={"cause": str(error)})
+                        done.wait(_RETRY_SECONDS)
+
+        supervisor = threading.Thread(target=supervise, name="redis-supervisor", daemon=True)
+        supervisor.start()
+        try:
+            yield
+        finally:
+            done.set()
+            supervisor.join()
 
     def __enter__(self) -> Self:
         self.start()

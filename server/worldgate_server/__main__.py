@@ -1,0 +1,3 @@
+from worldgate_server.cli import main
+
+main()

@@ -1,0 +1,58 @@
+"""`worldgate dev`"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+from worldgate_server.cli import options
+from worldgate_server.startup import join_address
+
+_WILDCARD_HOSTS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
+
+
+def dev(
+    data_dir: Annotated[
+        Path, Option(envvar="WORLDGATE_DATA_DIR", help="Where the data, the token and the address are kept.")
+    ] = Path(".worldgate"),
+    config: options.Config = None,
+    host: options.Host = None,
+    grpc_port: options.GrpcPort = None,
+    http_port: options.HttpPort = None,
+    log_level: options.LogLevel = None,
+    allow_time_skipping: options.TimeSkipping = None,
+) -> None:
+    """Run a gateway with a durable Redis of its own. Clients started in this folder find it by themselves."""
+    # Redis may have to be started again while gRPC runs, and the child needs nothing of gRPC's.
+    os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
+    from worldgate_server.cli.running import run_gateway
+    from worldgate_server.data_dir import DataDir
+    from worldgate_server.gateway import Gateway
+    from worldgate_server.local_redis import LocalRedis
+    from worldgate_server.settings_sources import load_settings
+
+    with DataDir(data_dir) as folder:
+        redis = LocalRedis(folder.redis)
+        flags = {
+            "redis_url": redis.url,
+            "host": host,
+            "grpc_port": grpc_port,
+            "http_port": http_port,
+            "log_level": log_level,
+            "allow_time_skipping": allow_time_skipping,
+        }
+        settings = load_settings(config, flags, defaults={"log_format": "text"})
+        token_source = "the one you set"
+        if settings.token is None:
+            settings = load_settings(config, flags, defaults={"log_format": "text", "token": folder.token()})
+            token_source = str(folder.token_file)
+
+        def announce(gateway: Gateway) -> None:
+            reachable = _WILDCARD_HOSTS.get(settings.host, settings.host)
+            address = join_address(reachable, gateway.grpc_port)
+            folder.publish_address(address)
+            print(f"  gRPC   {address}\n  Token  {token_source}\n  Data   {data_dir}", flush=True)
+
+        with redis, redis.kept_running():
+            run_gateway(settings, announce)

@@ -1,0 +1,50 @@
+"""Runs a gateway as the work of a whole process."""
+
+import asyncio
+import gc
+import logging
+import os
+import signal
+import sys
+from collections.abc import Callable
+
+import uvloop
+
+from worldgate_server import logs
+from worldgate_server.errors import WorldError
+from worldgate_server.gateway import Gateway
+from worldgate_server.settings import GatewaySettings
+from worldgate_server.startup import StartupError, join_address
+
+logger = logging.getLogger(__name__)
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def run_gateway(settings: GatewaySettings, on_listening: Callable[[Gateway], None] | None = None) -> None:
+    """Serves until SIGINT or SIGTERM, then drains. A second signal ends the process at once."""
+    logs.configure(settings.log_level, settings.log_format)
+    if settings.auth_check:
+        sys.path.append(os.getcwd())
+    try:
+        uvloop.run(_serve(settings, on_listening))
+    except WorldError as error:
+        raise StartupError(f"redis_url: {error.message}") from None
+
+
+async def _serve(settings: GatewaySettings, on_listening: Callable[[Gateway], None] | None) -> None:
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    async with Gateway(settings) as gateway:
+        for number in _STOP_SIGNALS:
+            loop.add_signal_handler(number, stop.set)
+        # What exists by now lives as long as the process, so the collector need not walk it again.
+        gc.freeze()
+        if on_listening:
+            on_listening(gateway)
+        if settings.host not in ("127.0.0.1", "::1", "localhost") and not settings.tls:
+            logger.warning("Listening beyond loopback without TLS: tokens cross the network in the clear")
+        logger.info("Worldgate is ready", extra={"grpc": join_address(settings.host, gateway.grpc_port)})
+        await stop.wait()
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+        logger.info("Stopping")

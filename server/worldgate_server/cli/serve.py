@@ -1,0 +1,33 @@
+"""`worldgate serve`"""
+
+from typing import Annotated
+
+from typer import Option
+
+from worldgate_server.cli import options
+
+
+def serve(
+    config: options.Config = None,
+    redis_url: Annotated[
+        str | None, Option(help="Prefer REDIS_URL if it holds a password: other users can see flags.")
+    ] = None,
+    host: options.Host = None,
+    grpc_port: options.GrpcPort = None,
+    http_port: options.HttpPort = None,
+    log_level: options.LogLevel = None,
+    allow_time_skipping: options.TimeSkipping = None,
+) -> None:
+    """Run a gateway on your Redis. Flags override the environment, which overrides the file."""
+    from worldgate_server.cli.running import run_gateway
+    from worldgate_server.settings_sources import load_settings
+
+    flags = {
+        "redis_url": redis_url,
+        "host": host,
+        "grpc_port": grpc_port,
+        "http_port": http_port,
+        "log_level": log_level,
+        "allow_time_skipping": allow_time_skipping,
+    }
+    run_gateway(load_settings(config, flags))

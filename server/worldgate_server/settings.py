@@ -1,0 +1,60 @@
+"""Everything about a gateway that an operator can set. `settings_sources` fills it from outside."""
+
+import ssl
+from datetime import timedelta
+from typing import Annotated, Literal, Self
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FilePath, PositiveInt, model_validator
+
+from worldgate_server.auth import AuthSettings
+from worldgate_server.world.settings import WorldSettings
+
+_CONFIG = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+_AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
+Port = Annotated[int, Field(ge=0, le=65535)]
+
+
+class TlsSettings(BaseModel):
+    """PEM files. With `client_ca`, callers must show a certificate that it signed, as well as a token."""
+
+    model_config = _CONFIG
+
+    cert: FilePath
+    key: FilePath
+    client_ca: FilePath | None = None
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        try:
+            context.load_cert_chain(self.cert, self.key, password="")
+        except OSError:
+            raise ValueError("cert and key must be a PEM certificate and its unencrypted key") from None
+        if self.client_ca:
+            try:
+                context.load_verify_locations(self.client_ca)
+            except OSError:
+                raise ValueError("client_ca must hold PEM certificates") from None
+        return self
+
+
+class ExchangeSettings(BaseModel):
+    """Bounds on each exchange stream."""
+
+    model_config = _CONFIG
+
+    calls: PositiveInt = 10_000
+    buffer_bytes: PositiveInt = 64 << 20
+
+
+class GatewaySettings(WorldSettings, AuthSettings):
+    model_config = _CONFIG
+
+    host: str = "127.0.0.1"
+    grpc_port: Port = 7410
+    http_port: Port = 7411
+    tls: TlsSettings | None = None
+    exchange: ExchangeSettings = ExchangeSettings()
+    shutdown_grace: timedelta = timedelta(seconds=10)
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], _AnyCase] = "info"
+    log_format: Annotated[Literal["json", "text"], _AnyCase] = "json"

@@ -1,0 +1,1 @@
+"""Wire protocols. Each is a thin layer over `worldgate_server.api`."""

@@ -1,0 +1,56 @@
+"""Tells the World when a worker's last exchange stream ends, so that its work moves on quickly."""
+
+import asyncio
+import logging
+from collections import Counter
+from collections.abc import Hashable, Iterable
+
+from worldgate.v1.queue_pb2 import ReceiveRequest
+from worldgate_server.errors import WorldError
+from worldgate_server.world import World
+
+logger = logging.getLogger(__name__)
+
+Receivers = dict[Hashable, ReceiveRequest]
+"""The distinct Receive requests that one stream carried."""
+
+# The leases of any beyond these just run out.
+_MOST_RECEIVERS = 1000
+
+
+class Departures:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        # A worker that reconnects can do so before its old stream is known to be dead.
+        self._open_streams: Counter[Hashable] = Counter()
+        self._reports: set[asyncio.Task[None]] = set()
+
+    def note(self, receivers: Receivers, namespace: str, request: ReceiveRequest) -> None:
+        lanes = (request.sdk, request.deployment_id, tuple(request.queues), tuple(request.workflow_names))
+        key = (namespace, request.worker_id, lanes)
+        if key not in receivers and len(receivers) < _MOST_RECEIVERS:
+            receivers[key] = request
+            self._open_streams[key] += 1
+
+    def stream_ended(self, receivers: Receivers, namespace: str, calls: Iterable[asyncio.Task[None]]) -> None:
+        """`calls` were just cancelled. The report waits for them, as one may still be taking a lease."""
+        if receivers:
+            report = asyncio.create_task(self._report(receivers, namespace, list(calls)))
+            self._reports.add(report)
+            report.add_done_callback(self._reports.discard)
+
+    async def close(self) -> None:
+        await asyncio.gather(*self._reports)
+
+    async def _report(self, receivers: Receivers, namespace: str, calls: list[asyncio.Task[None]]) -> None:
+        await asyncio.gather(*calls, return_exceptions=True)
+        gone = []
+        for key, request in receivers.items():
+            self._open_streams[key] -= 1
+            if not self._open_streams[key]:
+                del self._open_streams[key]
+                gone.append(request)
+        try:
+            await asyncio.gather(*(self._world.queue.worker_left(namespace, request) for request in gone))
+        except WorldError as error:
+            logger.warning("A departed worker's leases will run their course", extra={"cause": error.message})

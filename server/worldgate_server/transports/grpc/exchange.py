@@ -1,0 +1,180 @@
+"""The exchange: many unary calls on one stream, because gRPC's cost is per message.
+
+One task reads frames and starts a task for each call. Another writes whatever replies have gathered since
+its last frame, so batches form under load and add no wait when idle.
+"""
+
+import asyncio
+from collections import deque
+
+import grpc
+
+from worldgate.v1.errors_pb2 import Reason
+from worldgate.v1.exchange_pb2 import Call, ExchangeRequest, ExchangeResponse
+from worldgate.v1.queue_pb2 import ReceiveRequest
+from worldgate_server.api import Api, Caller, expired, internal, parse, validate
+from worldgate_server.errors import WorldError
+from worldgate_server.methods import METHOD_OF_REQUEST, METHODS, Method
+from worldgate_server.settings import ExchangeSettings
+from worldgate_server.transports.grpc.calls import Context, abort, authenticate, refusal
+from worldgate_server.transports.grpc.departures import Departures, Receivers
+
+EXCHANGE = METHOD_OF_REQUEST[ExchangeRequest]
+
+_UNARY = {
+    path: each for path, each in METHODS.items() if not (each.client_streaming or each.server_streaming)
+}
+# Stock gRPC clients read messages of up to 4 MiB.
+_FRAME_BYTES = 3 << 20
+# A reply up to this size is always kept. It is also what a refusal is counted as.
+_SMALL_REPLY_BYTES = 1024
+_REPLY_OVERHEAD_BYTES = 24
+
+
+class Exchange:
+    """Serves all of a gateway's exchange streams."""
+
+    def __init__(self, api: Api, limits: ExchangeSettings, stopping: asyncio.Event) -> None:
+        self.api = api
+        self.limits = limits
+        self.stopping = stopping
+        self.departures = Departures(api.world)
+
+    async def serve(self, _: object, context: Context) -> None:
+        try:
+            caller = await authenticate(self.api, context)
+            caller.require(EXCHANGE.scopes)
+            # Lets a client know that it is connected before it has anything to ask.
+            await context.send_initial_metadata(())
+            await _Stream(self, caller, context).run()
+        except WorldError as error:
+            await abort(context, error)
+
+
+class _Stream:
+    def __init__(self, exchange: Exchange, caller: Caller, context: Context) -> None:
+        self._exchange = exchange
+        self._api = exchange.api
+        self._limits = exchange.limits
+        self._caller = caller
+        self._context = context
+        self._receivers: Receivers = {}
+        self._calls: dict[int, tuple[asyncio.Task[None], int]] = {}
+        self._request_bytes = 0
+        self._replies: deque[tuple[int, bytes | WorldError, int]] = deque()
+        self._reply_bytes = 0
+        self._news = asyncio.Event()
+        self._frame_sent = asyncio.Event()
+
+    async def run(self) -> None:
+        """Once no more calls will be taken, answers those under way, then ends for the reason given."""
+        stopping = self._exchange.stopping
+        reading = asyncio.create_task(self._read())
+        watching = asyncio.create_task(asyncio.wait_for(stopping.wait(), self._caller.seconds_left))
+        watching.add_done_callback(lambda _: reading.cancel())
+        for task in reading, watching:
+            task.add_done_callback(lambda _: self._news.set())
+        try:
+            while self._replies or self._calls or not reading.done():
+                if self._replies:
+                    await self._write_frame()
+                elif watching.done() and watching.exception():
+                    break
+                else:
+                    self._news.clear()
+                    await self._news.wait()
+            if watching.done():
+                shutdown = WorldError(Reason.REASON_UNAVAILABLE, "The gateway is stopping.")
+                raise expired() if watching.exception() else shutdown
+            reading.result()
+        finally:
+            calls = [task for task, _ in self._calls.values()]
+            for task in (reading, watching, *calls):
+                task.cancel()
+            if not stopping.is_set():
+                self._exchange.departures.stream_ended(self._receivers, self._caller.namespace, calls)
+
+    async def _read(self) -> None:
+        while (data := await self._context.read()) is not grpc.aio.EOF:  # type: ignore[attr-defined]
+            frame = parse(ExchangeRequest, data)
+            for call in frame.calls:
+                # Refusals take room too, so a client that does not read is in the end not read from.
+                while len(self._replies) > self._limits.calls:
+                    self._frame_sent.clear()
+                    await self._frame_sent.wait()
+                self._start(call)
+            for call_id in frame.cancels:
+                if call_id in self._calls:
+                    self._forget(call_id).cancel()
+
+    def _start(self, call: Call) -> None:
+        call_id, method, data, limits = call.id, _UNARY.get(call.method), call.request, self._limits
+        if method is None:
+            self._reply(call_id, _invalid("method", "must be the path of a unary method"))
+        elif call_id in self._calls:
+            self._reply(call_id, _invalid("id", "is that of an unanswered call"))
+        elif len(self._calls) >= limits.calls:
+            self._reply(call_id, _overloaded("calls", limits.calls))
+        elif max(self._request_bytes, self._reply_bytes) >= limits.buffer_bytes:
+            self._reply(call_id, _overloaded("buffer_bytes", limits.buffer_bytes))
+        else:
+            self._request_bytes += len(data)
+            self._calls[call_id] = asyncio.create_task(self._answer(call_id, method, data)), len(data)
+
+    async def _answer(self, call_id: int, method: Method, data: bytes) -> None:
+        result: bytes | WorldError
+        try:
+            request = self._api.decode(self._caller, method, data)
+            if isinstance(request, ReceiveRequest) and request.worker_id:
+                validate(request)
+                self._exchange.departures.note(self._receivers, self._caller.namespace, request)
+            result = (await self._api.call(self._caller, request)).SerializeToString()
+            if self._reply_bytes >= self._limits.buffer_bytes and len(result) > _SMALL_REPLY_BYTES:
+                result = self._dropped(method)
+        except WorldError as error:
+            result = error.with_traceback(None)
+        except Exception as error:
+            result = internal(error, method.path)
+        # A call that was cancelled, and answers all the same, has given up its ID.
+        if (entry := self._calls.get(call_id)) and entry[0] is asyncio.current_task():
+            self._forget(call_id)
+            self._reply(call_id, result)
+
+    def _dropped(self, method: Method) -> WorldError:
+        """OVERLOADED promises that nothing was written. Only UNAVAILABLE leaves the outcome open."""
+        error = _overloaded("buffer_bytes", self._limits.buffer_bytes)
+        return error if method.read_only else WorldError(Reason.REASON_UNAVAILABLE, error.message)
+
+    def _forget(self, call_id: int) -> asyncio.Task[None]:
+        task, size = self._calls.pop(call_id)
+        self._request_bytes -= size
+        return task
+
+    def _reply(self, call_id: int, result: bytes | WorldError) -> None:
+        size = len(result) + _REPLY_OVERHEAD_BYTES if isinstance(result, bytes) else _SMALL_REPLY_BYTES
+        self._replies.append((call_id, result, size))
+        self._reply_bytes += size
+        self._news.set()
+
+    async def _write_frame(self) -> None:
+        frame, replies, total = ExchangeResponse(), self._replies, 0
+        add = frame.replies.add
+        while replies and (not total or total + replies[0][2] <= _FRAME_BYTES):
+            call_id, result, size = replies.popleft()
+            total += size
+            if isinstance(result, bytes):
+                add(id=call_id, response=result)
+            else:
+                add(id=call_id, refusal=refusal(result))
+        await self._context.write(frame.SerializeToString())
+        self._reply_bytes -= total
+        self._frame_sent.set()
+
+
+def _invalid(field: str, rule: str) -> WorldError:
+    return WorldError(Reason.REASON_INVALID_ARGUMENT, f"{field}: {rule}", field=field)
+
+
+def _overloaded(setting: str, limit: int) -> WorldError:
+    message = f"This stream is at its limit, exchange.{setting} = {limit}. Try again later."
+    return WorldError(Reason.REASON_OVERLOADED, message, field=f"exchange.{setting}", limit=limit)

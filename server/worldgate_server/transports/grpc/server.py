@@ -1,0 +1,90 @@
+"""The gRPC listener."""
+
+import asyncio
+from collections import defaultdict
+from pathlib import Path
+
+import grpc
+
+from worldgate_server.api import Api
+from worldgate_server.methods import METHODS
+from worldgate_server.settings import GatewaySettings, TlsSettings
+from worldgate_server.startup import StartupError, join_address
+from worldgate_server.transports.grpc.calls import Handler, handler_for
+from worldgate_server.transports.grpc.exchange import EXCHANGE, Exchange
+from worldgate_server.transports.grpc.standard import health_handlers, reflection_handlers
+
+_OPTIONS = {
+    # Left on, a second gateway would silently take a share of this one's connections.
+    "grpc.so_reuseport": 0,
+    # Finds peers that vanished without closing, and lets clients do the same.
+    "grpc.keepalive_time_ms": 10_000,
+    "grpc.keepalive_timeout_ms": 10_000,
+    "grpc.http2.ping_timeout_ms": 10_000,
+    "grpc.keepalive_permit_without_calls": 1,
+    "grpc.http2.max_pings_without_data": 0,
+    "grpc.http2.min_ping_interval_without_data_ms": 500,
+}
+_LARGEST_GRPC_MESSAGE = 2**31 - 1
+
+
+class GrpcServer:
+    def __init__(self, api: Api, settings: GatewaySettings) -> None:
+        self._settings = settings
+        self._stopping = asyncio.Event()
+        self._exchange = Exchange(api, settings.exchange, self._stopping)
+        # gRPC refuses what is larger than this unread, with no typed reason. Below it, the API gives one.
+        readable = min(2 * api.request_bytes + (4 << 20), _LARGEST_GRPC_MESSAGE)
+        options = {**_OPTIONS, "grpc.max_receive_message_length": readable}
+        self._server = grpc.aio.server(options=list(options.items()))
+        self._register(
+            {
+                **{path: handler_for(api, each) for path, each in METHODS.items() if each is not EXCHANGE},
+                EXCHANGE.path: grpc.stream_stream_rpc_method_handler(self._exchange.serve),
+                **health_handlers(api, self._stopping),
+                **reflection_handlers(api),
+            }
+        )
+
+    async def start(self) -> int:
+        """Returns the port, which the system chooses if the setting is 0."""
+        settings = self._settings
+        address = join_address(settings.host, settings.grpc_port)
+        try:
+            if settings.tls:
+                port = self._server.add_secure_port(address, _credentials(settings.tls))
+            else:
+                port = self._server.add_insecure_port(address)
+        except RuntimeError:
+            raise StartupError(
+                f"grpc_port: cannot listen on {address}. The port is in use, or host is not this machine."
+            ) from None
+        await self._server.start()
+        return port
+
+    async def stop(self) -> None:
+        """Takes no new calls, and gives those under way `shutdown_grace` to finish."""
+        self._stopping.set()
+        await self._server.stop(self._settings.shutdown_grace.total_seconds())
+        await self._exchange.departures.close()
+
+    def _register(self, handlers: dict[str, Handler]) -> None:
+        services: dict[str, dict[str, Handler]] = defaultdict(dict)
+        for path, handler in handlers.items():
+            _, service, name = path.split("/")
+            services[service][name] = handler
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(service, methods) for service, methods in services.items()]
+        )
+
+
+def _credentials(tls: TlsSettings) -> grpc.ServerCredentials:
+    return grpc.ssl_server_credentials(
+        [(_pem(tls.key), _pem(tls.cert))],
+        root_certificates=_pem(tls.client_ca) if tls.client_ca else None,
+        require_client_auth=tls.client_ca is not None,
+    )
+
+
+def _pem(file: Path) -> bytes:
+    return file.read_text("utf-8-sig").encode()

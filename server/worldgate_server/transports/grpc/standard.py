@@ -1,0 +1,66 @@
+"""gRPC's standard services: health, which is public, and reflection, which is not."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncIterator
+from typing import Any
+
+import grpc
+from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
+from grpc_reflection.v1alpha import reflection
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
+
+from worldgate_server.api import Api
+from worldgate_server.errors import WorldError
+from worldgate_server.methods import SERVICE_NAMES
+from worldgate_server.transports.grpc.calls import Context, Handler, abort, authenticate
+
+_HEALTH = "grpc.health.v1.Health"
+_WATCH_SECONDS = 1.0
+
+
+def health_handlers(api: Api, stopping: asyncio.Event) -> dict[str, Handler]:
+    async def status_of(service: str) -> HealthCheckResponse:
+        if service and service not in SERVICE_NAMES:
+            return HealthCheckResponse(status="SERVICE_UNKNOWN")
+        ready = not stopping.is_set() and await api.world.ready()
+        return HealthCheckResponse(status="SERVING" if ready else "NOT_SERVING")
+
+    async def check(request: HealthCheckRequest, context: Context) -> HealthCheckResponse:
+        response = await status_of(request.service)
+        if response.status == HealthCheckResponse.SERVICE_UNKNOWN:
+            await context.abort(grpc.StatusCode.NOT_FOUND, "Unknown service.")
+        return response
+
+    async def watch(request: HealthCheckRequest, context: Context) -> None:
+        told = None
+        while not stopping.is_set():
+            if (response := await status_of(request.service)) != told:
+                await context.write(told := response)
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(stopping.wait(), _WATCH_SECONDS)
+        await context.write(HealthCheckResponse(status="NOT_SERVING"))
+
+    codec = HealthCheckRequest.FromString, HealthCheckResponse.SerializeToString
+    return {
+        f"/{_HEALTH}/Check": grpc.unary_unary_rpc_method_handler(check, *codec),
+        f"/{_HEALTH}/Watch": grpc.unary_stream_rpc_method_handler(watch, *codec),
+    }
+
+
+def reflection_handlers(api: Api) -> dict[str, Handler]:
+    servicer: Any = reflection.aio.ReflectionServicer([*SERVICE_NAMES, _HEALTH])  # type: ignore[attr-defined]
+
+    async def describe(requests: AsyncIterator[ServerReflectionRequest], context: Context) -> None:
+        try:
+            await authenticate(api, context)
+        except WorldError as error:
+            await abort(context, error)
+        async for response in servicer.ServerReflectionInfo(requests, context):
+            await context.write(response)
+
+    handler: Handler = grpc.stream_stream_rpc_method_handler(
+        describe, ServerReflectionRequest.FromString, ServerReflectionResponse.SerializeToString
+    )
+    # The two versions are the same on the wire.
+    return {f"/grpc.reflection.{v}.ServerReflection/ServerReflectionInfo": handler for v in ("v1", "v1alpha")}
