@@ -3,7 +3,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
-# For the same reason that the protobuf plugins are pinned: their output is committed.
+export GOTOOLCHAIN := auto
+# Pinned, because their output is committed.
 GO_PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
 	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2 \
 	connectrpc.com/connect/cmd/protoc-gen-connect-go@v1.21.1
