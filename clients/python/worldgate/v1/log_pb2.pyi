@@ -264,16 +264,20 @@ class HookDisposed(_message.Message):
     def __init__(self, claimed_by: _Optional[_Union[HookRef, _Mapping]] = ...) -> None: ...
 
 class WaitCreated(_message.Message):
-    __slots__ = ("resume_at", "delay", "automatic", "message_id")
+    __slots__ = ("resume_at", "delay", "automatic", "message_id", "event_name", "hook_id")
     RESUME_AT_FIELD_NUMBER: _ClassVar[int]
     DELAY_FIELD_NUMBER: _ClassVar[int]
     AUTOMATIC_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
+    EVENT_NAME_FIELD_NUMBER: _ClassVar[int]
+    HOOK_ID_FIELD_NUMBER: _ClassVar[int]
     resume_at: _timestamp_pb2.Timestamp
     delay: _duration_pb2.Duration
     automatic: bool
     message_id: str
-    def __init__(self, resume_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., delay: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., automatic: _Optional[bool] = ..., message_id: _Optional[str] = ...) -> None: ...
+    event_name: str
+    hook_id: str
+    def __init__(self, resume_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., delay: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ..., automatic: _Optional[bool] = ..., message_id: _Optional[str] = ..., event_name: _Optional[str] = ..., hook_id: _Optional[str] = ...) -> None: ...
 
 class WaitCompleted(_message.Message):
     __slots__ = ("abandoned",)

@@ -174,17 +174,21 @@ class Hook(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., hook_id: _Optional[str] = ..., token: _Optional[str] = ..., metadata: _Optional[_Union[_common_pb2.Payload, _Mapping]] = ..., webhook: _Optional[_Union[_log_pb2.Webhook, _Mapping]] = ..., is_webhook: _Optional[bool] = ..., is_system: _Optional[bool] = ..., request_slot: _Optional[int] = ..., workflow_name: _Optional[str] = ..., deployment_id: _Optional[str] = ..., spec_version: _Optional[int] = ..., extra: _Optional[bytes] = ..., claimed_from: _Optional[_Union[_log_pb2.HookRef, _Mapping]] = ..., claimed_by: _Optional[_Union[_log_pb2.HookRef, _Mapping]] = ..., token_retention_until: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., updated_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., received_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., disposed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
 
 class Wait(_message.Message):
-    __slots__ = ("run_id", "wait_id", "message_id", "resume_at", "created_at", "completed_at")
+    __slots__ = ("run_id", "wait_id", "message_id", "resume_at", "created_at", "completed_at", "event_name", "hook_id")
     RUN_ID_FIELD_NUMBER: _ClassVar[int]
     WAIT_ID_FIELD_NUMBER: _ClassVar[int]
     MESSAGE_ID_FIELD_NUMBER: _ClassVar[int]
     RESUME_AT_FIELD_NUMBER: _ClassVar[int]
     CREATED_AT_FIELD_NUMBER: _ClassVar[int]
     COMPLETED_AT_FIELD_NUMBER: _ClassVar[int]
+    EVENT_NAME_FIELD_NUMBER: _ClassVar[int]
+    HOOK_ID_FIELD_NUMBER: _ClassVar[int]
     run_id: str
     wait_id: str
     message_id: str
     resume_at: _timestamp_pb2.Timestamp
     created_at: _timestamp_pb2.Timestamp
     completed_at: _timestamp_pb2.Timestamp
-    def __init__(self, run_id: _Optional[str] = ..., wait_id: _Optional[str] = ..., message_id: _Optional[str] = ..., resume_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., completed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    event_name: str
+    hook_id: str
+    def __init__(self, run_id: _Optional[str] = ..., wait_id: _Optional[str] = ..., message_id: _Optional[str] = ..., resume_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., completed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., event_name: _Optional[str] = ..., hook_id: _Optional[str] = ...) -> None: ...

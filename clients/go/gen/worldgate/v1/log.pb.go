@@ -1214,7 +1214,8 @@ type HookCreated struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// One owner at a time in the namespace. Whoever knows a webhook's token can call it, so make it random.
 	Token string `protobuf:"bytes,1,opt,name=token,proto3" json:"token,omitempty"`
-	// Take the token from its owner, whose log gets `hook_disposed`.
+	// Take the token from its owner, whose log gets `hook_disposed`. An owner of the `worldgate` family
+	// is woken; for others nothing is queued.
 	Force bool `protobuf:"varint,2,opt,name=force,proto3" json:"force,omitempty"`
 	// Keep the token until then, even if the run finishes earlier.
 	TokenRetentionUntil *timestamppb.Timestamp `protobuf:"bytes,3,opt,name=token_retention_until,json=tokenRetentionUntil,proto3" json:"token_retention_until,omitempty"`
@@ -1769,7 +1770,14 @@ type WaitCreated struct {
 	// Only for runs of the `worldgate` SDK family; other writers queue a delayed message themselves.
 	Automatic bool `protobuf:"varint,3,opt,name=automatic,proto3" json:"automatic,omitempty"`
 	// That delayed message.
-	MessageId     string `protobuf:"bytes,4,opt,name=message_id,json=messageId,proto3" json:"message_id,omitempty"`
+	MessageId string `protobuf:"bytes,4,opt,name=message_id,json=messageId,proto3" json:"message_id,omitempty"`
+	// What the workflow is waiting for, when the due time is only a limit, or there is none.
+	//
+	// Types that are valid to be assigned to Awaits:
+	//
+	//	*WaitCreated_EventName
+	//	*WaitCreated_HookId
+	Awaits        isWaitCreated_Awaits `protobuf_oneof:"awaits"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1843,6 +1851,31 @@ func (x *WaitCreated) GetMessageId() string {
 	return ""
 }
 
+func (x *WaitCreated) GetAwaits() isWaitCreated_Awaits {
+	if x != nil {
+		return x.Awaits
+	}
+	return nil
+}
+
+func (x *WaitCreated) GetEventName() string {
+	if x != nil {
+		if x, ok := x.Awaits.(*WaitCreated_EventName); ok {
+			return x.EventName
+		}
+	}
+	return ""
+}
+
+func (x *WaitCreated) GetHookId() string {
+	if x != nil {
+		if x, ok := x.Awaits.(*WaitCreated_HookId); ok {
+			return x.HookId
+		}
+	}
+	return ""
+}
+
 type isWaitCreated_Due interface {
 	isWaitCreated_Due()
 }
@@ -1858,6 +1891,24 @@ type WaitCreated_Delay struct {
 func (*WaitCreated_ResumeAt) isWaitCreated_Due() {}
 
 func (*WaitCreated_Delay) isWaitCreated_Due() {}
+
+type isWaitCreated_Awaits interface {
+	isWaitCreated_Awaits()
+}
+
+type WaitCreated_EventName struct {
+	// An inbox event of this name.
+	EventName string `protobuf:"bytes,5,opt,name=event_name,json=eventName,proto3,oneof"`
+}
+
+type WaitCreated_HookId struct {
+	// A payload for this hook.
+	HookId string `protobuf:"bytes,6,opt,name=hook_id,json=hookId,proto3,oneof"`
+}
+
+func (*WaitCreated_EventName) isWaitCreated_Awaits() {}
+
+func (*WaitCreated_HookId) isWaitCreated_Awaits() {}
 
 // A wait is over, and its timer is dropped. A second one for the wait is a replay.
 type WaitCompleted struct {
@@ -2035,14 +2086,18 @@ const file_worldgate_v1_log_proto_rawDesc = "" +
 	"\fwebhook_part\"D\n" +
 	"\fHookDisposed\x124\n" +
 	"\n" +
-	"claimed_by\x18\x01 \x01(\v2\x15.worldgate.v1.HookRefR\tclaimedBy\"\xc9\x01\n" +
+	"claimed_by\x18\x01 \x01(\v2\x15.worldgate.v1.HookRefR\tclaimedBy\"\xa3\x02\n" +
 	"\vWaitCreated\x129\n" +
 	"\tresume_at\x18\x01 \x01(\v2\x1a.google.protobuf.TimestampH\x00R\bresumeAt\x121\n" +
 	"\x05delay\x18\x02 \x01(\v2\x19.google.protobuf.DurationH\x00R\x05delay\x12\x1c\n" +
 	"\tautomatic\x18\x03 \x01(\bR\tautomatic\x12'\n" +
 	"\n" +
-	"message_id\x18\x04 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\tmessageIdB\x05\n" +
-	"\x03due\"-\n" +
+	"message_id\x18\x04 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\tmessageId\x12)\n" +
+	"\n" +
+	"event_name\x18\x05 \x01(\tB\b\xbaH\x05r\x03(\x80\x04H\x01R\teventName\x12#\n" +
+	"\ahook_id\x18\x06 \x01(\tB\b\xbaH\x05r\x03(\x80\bH\x01R\x06hookIdB\x05\n" +
+	"\x03dueB\b\n" +
+	"\x06awaits\"-\n" +
 	"\rWaitCompleted\x12\x1c\n" +
 	"\tabandoned\x18\x01 \x01(\bR\tabandonedB:Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1b\x06proto3"
 
@@ -2173,6 +2228,8 @@ func file_worldgate_v1_log_proto_init() {
 	file_worldgate_v1_log_proto_msgTypes[23].OneofWrappers = []any{
 		(*WaitCreated_ResumeAt)(nil),
 		(*WaitCreated_Delay)(nil),
+		(*WaitCreated_EventName)(nil),
+		(*WaitCreated_HookId)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -1570,12 +1570,11 @@ const file_worldgate_v1_queue_proto_rawDesc = "" +
 	"\amessage\x18\x01 \x01(\v2\x18.worldgate.v1.MessageRefB\x06\xbaH\x03\xc8\x01\x01R\amessage\x12'\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\trequestId\"\x17\n" +
-	"\x15CancelMessageResponse\"\xeb\x03\n" +
+	"\x15CancelMessageResponse\"\xed\x03\n" +
 	"\x0eReceiveRequest\x12)\n" +
 	"\x06queues\x18\x01 \x03(\tB\x11\xbaH\x0e\x92\x01\v\x10\x10\"\ar\x05\x10\x01(\x80\x02R\x06queues\x12\x19\n" +
-	"\x03sdk\x18\x02 \x01(\tB\a\xbaH\x04r\x02(@R\x03sdk\x127\n" +
-	"\x0eworkflow_names\x18\x03 \x03(\tB\x10\xbaH\r\x92\x01\n" +
-	"\x10\xe8\a\"\x05r\x03(\x80\x04R\rworkflowNames\x12-\n" +
+	"\x03sdk\x18\x02 \x01(\tB\a\xbaH\x04r\x02(@R\x03sdk\x129\n" +
+	"\x0eworkflow_names\x18\x03 \x03(\tB\x12\xbaH\x0f\x92\x01\f\x10\xe8\a\"\ar\x05\x10\x01(\x80\x04R\rworkflowNames\x12-\n" +
 	"\rdeployment_id\x18\x04 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\fdeploymentId\x12!\n" +
 	"\fmax_messages\x18\x05 \x01(\rR\vmaxMessages\x12-\n" +
 	"\x04wait\x18\x06 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x121\n" +
@@ -1588,17 +1587,15 @@ const file_worldgate_v1_queue_proto_rawDesc = "" +
 	"\x0fReceiveResponse\x126\n" +
 	"\n" +
 	"deliveries\x18\x01 \x03(\v2\x16.worldgate.v1.DeliveryR\n" +
-	"deliveries\"u\n" +
-	"\rExtendRequest\x123\n" +
-	"\flease_tokens\x18\x01 \x03(\tB\x10\xbaH\r\x92\x01\n" +
-	"\x10\xe8\a\"\x05r\x03(\x80\x10R\vleaseTokens\x12/\n" +
+	"deliveries\"w\n" +
+	"\rExtendRequest\x125\n" +
+	"\flease_tokens\x18\x01 \x03(\tB\x12\xbaH\x0f\x92\x01\f\x10\xe8\a\"\ar\x05\x10\x01(\x80\x10R\vleaseTokens\x12/\n" +
 	"\x05lease\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x05lease\"<\n" +
 	"\x0eExtendResponse\x12*\n" +
-	"\x11lost_lease_tokens\x18\x01 \x03(\tR\x0flostLeaseTokens\"j\n" +
+	"\x11lost_lease_tokens\x18\x01 \x03(\tR\x0flostLeaseTokens\"l\n" +
 	"\n" +
-	"AckRequest\x123\n" +
-	"\flease_tokens\x18\x01 \x03(\tB\x10\xbaH\r\x92\x01\n" +
-	"\x10\xe8\a\"\x05r\x03(\x80\x10R\vleaseTokens\x12'\n" +
+	"AckRequest\x125\n" +
+	"\flease_tokens\x18\x01 \x03(\tB\x12\xbaH\x0f\x92\x01\f\x10\xe8\a\"\ar\x05\x10\x01(\x80\x10R\vleaseTokens\x12'\n" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\trequestId\"9\n" +
 	"\vAckResponse\x12*\n" +
@@ -1633,12 +1630,11 @@ const file_worldgate_v1_queue_proto_rawDesc = "" +
 	"\x04page\x18\x02 \x01(\v2\x12.worldgate.v1.PageR\x04page\"x\n" +
 	"\x17ListDeadLettersResponse\x121\n" +
 	"\bmessages\x18\x01 \x03(\v2\x15.worldgate.v1.MessageR\bmessages\x12*\n" +
-	"\x04page\x18\x02 \x01(\v2\x16.worldgate.v1.PageInfoR\x04page\"\x8e\x01\n" +
+	"\x04page\x18\x02 \x01(\v2\x16.worldgate.v1.PageInfoR\x04page\"\x90\x01\n" +
 	"\x0eRedriveRequest\x12 \n" +
 	"\x05queue\x18\x01 \x01(\tB\n" +
-	"\xbaH\ar\x05\x10\x01(\x80\x02R\x05queue\x121\n" +
-	"\vmessage_ids\x18\x02 \x03(\tB\x10\xbaH\r\x92\x01\n" +
-	"\x10\xe8\a\"\x05r\x03(\x80\x10R\n" +
+	"\xbaH\ar\x05\x10\x01(\x80\x02R\x05queue\x123\n" +
+	"\vmessage_ids\x18\x02 \x03(\tB\x12\xbaH\x0f\x92\x01\f\x10\xe8\a\"\ar\x05\x10\x01(\x80\x10R\n" +
 	"messageIds\x12'\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\trequestId\"K\n" +

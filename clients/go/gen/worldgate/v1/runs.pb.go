@@ -642,7 +642,7 @@ func (x *CancelRunResponse) GetReplayed() bool {
 type WakeRunRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	RunId string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
-	// Empty: every open wait, up to 1,000.
+	// Empty: every open wait, up to 1,000, but for those that await an event or a hook.
 	WaitIds       []string `protobuf:"bytes,2,rep,name=wait_ids,json=waitIds,proto3" json:"wait_ids,omitempty"`
 	RequestId     string   `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
 	unknownFields protoimpl.UnknownFields
@@ -1210,12 +1210,11 @@ const file_worldgate_v1_runs_proto_rawDesc = "" +
 	"\xbaH\ar\x05\x10\x01(\x80\x04R\x05runId\x12 \n" +
 	"\x06reason\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80 R\x06reason\"/\n" +
 	"\x11CancelRunResponse\x12\x1a\n" +
-	"\breplayed\x18\x01 \x01(\bR\breplayed\"\x89\x01\n" +
+	"\breplayed\x18\x01 \x01(\bR\breplayed\"\x8b\x01\n" +
 	"\x0eWakeRunRequest\x12!\n" +
 	"\x06run_id\x18\x01 \x01(\tB\n" +
-	"\xbaH\ar\x05\x10\x01(\x80\x04R\x05runId\x12+\n" +
-	"\bwait_ids\x18\x02 \x03(\tB\x10\xbaH\r\x92\x01\n" +
-	"\x10\xe8\a\"\x05r\x03(\x80\bR\awaitIds\x12'\n" +
+	"\xbaH\ar\x05\x10\x01(\x80\x04R\x05runId\x12-\n" +
+	"\bwait_ids\x18\x02 \x03(\tB\x12\xbaH\x0f\x92\x01\f\x10\xe8\a\"\ar\x05\x10\x01(\x80\bR\awaitIds\x12'\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\trequestId\":\n" +
 	"\x0fWakeRunResponse\x12'\n" +

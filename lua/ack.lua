@@ -1,0 +1,15 @@
+-- Call: `tokens`, `request`. Returns: the tokens that are lost.
+--@include leases
+--@include receipts
+
+return transaction(function()
+  return once('ack', function()
+    local tokens, lost = items(call.tokens), {}
+    for _, token in ipairs(tokens) do
+      local message = leases.find(token)
+      if message then leases.settle(message) else lost[#lost + 1] = token end
+    end
+    if #lost > 0 and #lost == #tokens then refuse('LEASE_LOST') end
+    return table.concat(lost, ',')
+  end)
+end)

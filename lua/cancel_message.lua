@@ -1,0 +1,13 @@
+-- Call: `id`, or `queue` and `key`; `request`.
+--@include messages
+--@include receipts
+
+return transaction(function()
+  return once('cancel', function()
+    local message = messages.require_named()
+    -- Without its flow a run would never move again.
+    if message.flow then refuse('NOT_SUPPORTED', 'the%20message%20of%20a%20run', { field = 'message_id' }) end
+    messages.remove(message)
+    return ''
+  end)
+end)

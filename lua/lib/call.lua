@@ -1,0 +1,54 @@
+-- What every script is called with.
+--   KEYS[1]  the namespace's key prefix, which picks the cluster slot
+--   ARGV[1]  the gateway's settings, a record
+--   ARGV[2]  a random word, for new IDs
+--   ARGV[3]  the call's options, a record; each script says what follows it
+--
+-- A record is words of the form `name=text` or `name#number`. Users' text arrives percent-encoded and
+-- payloads as base64, and both stay that way: no script ever decodes either.
+
+local function parse(text)
+  local record = {}
+  for name, kind, value in string.gmatch(text, '([%w_]+)([=#])(%S*)') do
+    record[name] = kind == '#' and tonumber(value) or value
+  end
+  return record
+end
+
+local function format(record)
+  local words, count = {}, 0
+  for name, value in pairs(record) do
+    if value then
+      count = count + 1
+      words[count] = name .. (type(value) == 'number' and '#' or '=') .. value
+    end
+  end
+  return table.concat(words, ' ')
+end
+
+-- The items of a comma-separated value, which may be missing.
+local function items(text)
+  local list = {}
+  for item in string.gmatch(text or '', '[^,]+') do list[#list + 1] = item end
+  return list
+end
+
+local call = parse(ARGV[3])
+
+local last_argument = 3
+local function argument()
+  last_argument = last_argument + 1
+  return ARGV[last_argument]
+end
+
+local settings
+local function setting(name)
+  settings = settings or parse(ARGV[1])
+  return settings[name]
+end
+
+local ids_made = 0
+local function new_id()
+  ids_made = ids_made + 1
+  return string.format('%s%03d', ARGV[2], ids_made)
+end

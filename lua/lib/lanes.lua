@@ -1,0 +1,42 @@
+-- A lane is the work that one kind of worker can take: `queue/sdk/deployment/workflow`.
+--@include transaction
+
+local lanes = {}
+
+local MANAGED_SDK = 'worldgate'
+local MAX_LANES = 1000
+
+function lanes.split(lane) return string.match(lane, '^(.-)/(.-)/(.-)/(.*)$') end
+function lanes.queue(lane) return string.match(lane, '^[^/]*') end
+function lanes.sdk(lane) return string.match(lane, '/([^/]*)') end
+function lanes.workflow(lane) return (select(4, lanes.split(lane))) end
+
+-- The lanes that hold a message and start with `prefix`. DEL sorts after all encoded text.
+function lanes.starting(prefix)
+  return read('ZRANGEBYLEX', keys.lanes, '[' .. prefix, '(' .. prefix .. '\127', 'LIMIT', 0, MAX_LANES + 1)
+end
+
+-- The lanes of a worker. The call has its `queues`, and perhaps an `sdk`, a `deployment` and `workflows`.
+function lanes.of_worker()
+  local found, workflows = {}, items(call.workflows)
+  for _, queue in ipairs(items(call.queues)) do
+    for _, deployment in ipairs({ '', call.deployment }) do
+      local prefix = queue .. '/' .. (call.sdk or '') .. '/' .. deployment .. '/'
+      for _, workflow in ipairs(workflows) do found[#found + 1] = prefix .. workflow end
+      if #workflows == 0 then
+        for _, lane in ipairs(lanes.starting(prefix)) do found[#found + 1] = lane end
+      end
+    end
+  end
+  return found
+end
+
+-- When the first message of any of these lanes is due, or its lease runs out.
+function lanes.first_due(list)
+  local first
+  for _, lane in ipairs(list) do
+    local due = tonumber(read('ZRANGE', keys.due(lane), 0, 0, 'WITHSCORES')[2])
+    if due and (not first or due < first) then first = due end
+  end
+  return first
+end

@@ -1,0 +1,41 @@
+-- A lease token is `<secret>.<message ID>`. It holds until the message is settled, cancelled or
+-- delivered again, even past its time: a slow worker that nobody has replaced may still finish.
+--@include flows
+
+local leases = {}
+
+function leases.find(token)
+  local secret, id = string.match(token, '^(%w+)%.(.+)$')
+  local message = id and messages.load(id)
+  if message and message.lease == secret then return message end
+end
+
+function leases.require(token)
+  return leases.find(token) or refuse('LEASE_LOST')
+end
+
+function leases.require_on(run_id, token)
+  local message = leases.require(token)
+  if message.run ~= run_id then refuse('LEASE_LOST') end
+  return message
+end
+
+-- Ends the lease. The message comes again at `due`; with no `due` it is done. A flow comes sooner, or
+-- after all, if its run has a timer or was woken beyond slot `seen`.
+function leases.settle(message, due, seen)
+  if message.flow then
+    local run = flows.live_run(message)
+    if not run then return messages.remove(message) end
+    if not due then message.attempt, message.error, message.crashed = 0, nil, nil end
+    local needed = (message.woken or 0) > (seen or 0) and NOW or run.timer
+    due, message.woken = needed and math.min(needed, due or needed) or due, nil
+  end
+  if due and not message.replaced then messages.schedule(message, due) else messages.remove(message) end
+end
+
+-- For calls that acknowledge the message that caused them. A repeat of such a call finds the lease gone.
+function leases.settle_cause(token, repeated)
+  local message = token and leases.find(token)
+  if token and not message and not repeated then refuse('LEASE_LOST') end
+  if message then leases.settle(message) end
+end

@@ -1,0 +1,89 @@
+-- How a run begins, changes status and ends, and what that means for its parent and children.
+--@include retention
+--@include steps
+
+local lifecycle = {}
+
+-- '$parentRunId' and '$rootRunId', in hex.
+local PARENT_KEY, ROOT_KEY = '24706172656e7452756e4964', '24726f6f7452756e4964'
+
+function lifecycle.set_status(run, status)
+  local workflow = lanes.workflow(run.lane)
+  if run.status then
+    write('ZREM', keys.runs(nil, run.status), run.id)
+    write('ZREM', keys.runs(workflow, run.status), run.id)
+  end
+  run.status = status
+  write('ZADD', keys.runs(nil, status), run.order, run.id)
+  write('ZADD', keys.runs(workflow, status), run.order, run.id)
+end
+
+-- `wanted` has the run's `id`, `lane` and `digest`, and perhaps `accepts` and `attributes`.
+function lifecycle.create(wanted, body, payload)
+  local run_attributes = wanted.attributes and attributes.changed({}, wanted.attributes)
+  retention.clear_expired(wanted.id)
+  local run = {
+    id = wanted.id, lane = wanted.lane, digest = wanted.digest, accepts = wanted.accepts,
+    managed = lanes.sdk(wanted.lane) == MANAGED_SDK and 1,
+    order = next_order(keys.runs()), count = 0, fence = 0,
+  }
+  log.append(run, { type = 'run_created', body = body, payload = payload })
+  write('ZADD', keys.runs(), run.order, run.id)
+  write('ZADD', keys.runs(lanes.workflow(run.lane)), run.order, run.id)
+  lifecycle.set_status(run, 'pending')
+  if run_attributes then attributes.save(run, run_attributes) end
+  if read('EXISTS', keys.of('streams', run.id)) == 1 then retention.expire_streams(run.id) end
+  return run
+end
+
+function lifecycle.start_child(parent, event)
+  local wanted = event.child
+  if runs.load(wanted.id) then refuse('RUN_CONFLICT', wanted.id) end
+  local queue, sdk, deployment, workflow = lanes.split(wanted.lane)
+  if deployment == '' then deployment = select(3, lanes.split(parent.lane)) end
+  wanted.lane = table.concat({ queue, sdk, deployment, workflow }, '/')
+  local root = parent.root or parent.id
+  local family = PARENT_KEY .. ':' .. parent.id .. ',' .. ROOT_KEY .. ':' .. root
+  wanted.attributes = (wanted.attributes or '') .. ',' .. family
+  local child = lifecycle.create(wanted, event.child_body, event.payload)
+  child.parent, child.parent_order, child.parent_step, child.root = parent.id, parent.order, event.id, root
+  write('SADD', keys.of('children', parent.id), child.id)
+  flows.wake(child)
+end
+
+-- Also for a parent that has failed, since a retry will want the result.
+local function report_to_parent(run, event)
+  local parent = runs.find(run.parent, run.parent_order)
+  if not parent then return end
+  write('SREM', keys.of('children', parent.id), run.id)
+  local step = steps.load(parent, run.parent_step)
+  if step.finished then return end
+  local kind = run.status == 'completed' and 'step_completed' or 'step_failed'
+  local result = { type = kind, id = step.id, payload = event.payload }
+  flows.wake(parent, steps.finish(parent, step, result, { child_cancelled = run.status == 'cancelled' and 1 }))
+end
+
+local function wind_up(run, event)
+  for _, hook in ipairs(hooks.of_run(run)) do
+    local keeps_token = not hook.disposed and hook.retained and hook.retained > NOW
+    if keeps_token then hooks.take_token(hook, hook.retained) else hooks.free_token(hook) end
+  end
+  -- A holder keeps the flow, so that it can still record the result of a running step.
+  local flow = run.managed and flows.load(run)
+  if flow and not (flow.lease and flow.due > NOW) and not call.ack then messages.remove(flow) end
+  if run.parent then report_to_parent(run, event) end
+  -- The sweep cancels the children, as a whole family is too much for one script.
+  if run.status == 'cancelled' and read('EXISTS', keys.of('children', run.id)) == 1 then
+    write('SUNIONSTORE', keys.cancelling, keys.cancelling, keys.of('children', run.id))
+    notify('chores')
+  end
+  retention.start(run)
+  notify('end:' .. run.id)
+end
+
+function lifecycle.finish(run, status, event)
+  run.closing, run.finished = log.append(run, event), NOW
+  lifecycle.set_status(run, status)
+  after_commit('finish ' .. run.id, function() wind_up(run, event) end)
+  return run.closing
+end

@@ -1,0 +1,121 @@
+-- Redis does not roll back, so writes wait in a plan until nothing can be refused any more.
+-- A script's body runs inside `transaction`. It may `refuse` until it calls `commit`, or returns.
+--@include call
+--@include clock
+
+local plan, planned = {}, {}
+local cached, erased, changed = {}, {}, {}
+local follow_ups, follow_up_names = {}, {}
+local expiries, topics = {}, {}
+local committed = false
+
+local VARIADIC = { RPUSH = true, ZADD = true, ZREM = true, HSET = true, SADD = true }
+
+-- Plans a command with up to two arguments after its key. Like commands on one key become one.
+local function write(name, key, first, second)
+  local command = planned[key]
+  if command and command[1] == name and VARIADIC[name] and #command < 1000 then
+    command[#command + 1] = first
+    command[#command + 1] = second
+  else
+    planned[key] = { name, key, first, second }
+    plan[#plan + 1] = planned[key]
+  end
+end
+
+local function flush()
+  for i = 1, #plan do redis.call(unpack(plan[i])) end
+  plan, planned = {}, {}
+end
+
+-- After the commit a read sees the planned writes. Before it, only cells do.
+local function read(name, key, ...)
+  if committed and planned[key] then flush() end
+  return redis.call(name, key, ...)
+end
+
+-- A cell is a record in a field of a hash, read once and written once per script.
+local cells = {}
+
+function cells.load(key, field)
+  local fields = cached[key] or {}
+  cached[key] = fields
+  if fields[field] == nil then
+    local text = not erased[key] and redis.call('HGET', key, field)
+    fields[field] = text and parse(text)
+  end
+  return fields[field] or nil
+end
+
+function cells.save(key, field, record)
+  cached[key], changed[key] = cached[key] or {}, changed[key] or {}
+  cached[key][field], changed[key][field] = record, record
+end
+
+local function erase(key)
+  cached[key], changed[key], expiries[key], erased[key] = nil, nil, nil, true
+  write('UNLINK', key)
+end
+
+-- Applied last, when the key is sure to exist. No time means never.
+local function expire(key, time) expiries[key] = time or false end
+
+-- Tells waiters in every gateway to look again.
+local function notify(topic) topics[topic] = true end
+
+-- Work that needs the writes in place, and cannot be refused. It runs once per name.
+local function after_commit(name, work)
+  if follow_up_names[name] then return end
+  follow_up_names[name] = true
+  follow_ups[#follow_ups + 1] = { name, work }
+end
+
+local function commit()
+  committed = true
+  local next_up = 1
+  while follow_ups[next_up] do
+    local name, work = unpack(follow_ups[next_up])
+    follow_up_names[name], next_up = nil, next_up + 1
+    work()
+  end
+  follow_ups = {}
+end
+
+-- `reason` is a Reason of errors.proto, `subject` the ID that the message should name.
+local function refuse(reason, subject, detail)
+  assert(not committed, 'refused after the commit')
+  detail = detail or {}
+  detail.reason, detail.subject = reason, subject
+  error(detail, 0)
+end
+
+local function refuse_over(limit, field)
+  refuse('LIMIT_EXCEEDED', nil, { field = field, limit = limit })
+end
+
+-- Runs `work`, and returns a refusal as text instead of raising it.
+local function attempt(work, ...)
+  local ok, first, second = pcall(work, ...)
+  if ok then return nil, first, second end
+  if type(first) ~= 'table' or not first.reason then error(first, 0) end
+  return format(first)
+end
+
+local function transaction(body)
+  local refusal, answer = attempt(body)
+  if refusal then return { 'refused', refusal } end
+  commit()
+  for key, fields in pairs(changed) do
+    for field, record in pairs(fields) do write('HSET', key, field, format(record)) end
+  end
+  flush()
+  for key, time in pairs(expiries) do
+    if time then redis.call('PEXPIREAT', key, time - SKIPPED) else redis.call('PERSIST', key) end
+  end
+  if next(topics) then
+    local words = { KEYS[1] }
+    for topic in pairs(topics) do words[#words + 1] = topic end
+    redis.call('PUBLISH', keys.channel, table.concat(words, ' '))
+  end
+  return { 'ok', answer or '' }
+end

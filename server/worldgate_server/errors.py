@@ -1,0 +1,92 @@
+"""The one error table: from a Reason to its status code and its usual message."""
+
+from datetime import timedelta
+
+from google.rpc import code_pb2 as codes
+
+from worldgate.v1.errors_pb2 import ErrorDetail, Reason, Refusal
+
+_TABLE: dict[Reason, tuple[int, str]] = {
+    Reason.REASON_INVALID_ARGUMENT: (codes.INVALID_ARGUMENT, "{field} is not valid."),
+    Reason.REASON_LIMIT_EXCEEDED: (codes.RESOURCE_EXHAUSTED, "The limit on {field} is {limit}."),
+    Reason.REASON_UNAUTHENTICATED: (codes.UNAUTHENTICATED, "The token is missing or not valid."),
+    Reason.REASON_PERMISSION_DENIED: (codes.PERMISSION_DENIED, "The token does not allow this."),
+    Reason.REASON_UNAVAILABLE: (codes.UNAVAILABLE, "Storage cannot be reached. Try again."),
+    Reason.REASON_OVERLOADED: (codes.RESOURCE_EXHAUSTED, "Too many calls are waiting. Try again later."),
+    Reason.REASON_STORAGE_FULL: (codes.RESOURCE_EXHAUSTED, "Redis has reached its maxmemory limit."),
+    Reason.REASON_INTERNAL: (codes.INTERNAL, "Internal error."),
+    Reason.REASON_NOT_SUPPORTED: (codes.FAILED_PRECONDITION, "This is not supported for {subject}."),
+    Reason.REASON_RUN_NOT_FOUND: (codes.NOT_FOUND, "Run {subject!r} does not exist, or has expired."),
+    Reason.REASON_EVENT_NOT_FOUND: (codes.NOT_FOUND, "The run has no event in slot {subject}."),
+    Reason.REASON_STEP_NOT_FOUND: (codes.NOT_FOUND, "The run has no step {subject!r}."),
+    Reason.REASON_HOOK_NOT_FOUND: (codes.NOT_FOUND, "There is no such hook."),
+    Reason.REASON_WAIT_NOT_FOUND: (codes.NOT_FOUND, "The run has no wait {subject!r}."),
+    Reason.REASON_MESSAGE_NOT_FOUND: (codes.NOT_FOUND, "Message {subject!r} is unknown, done or cancelled."),
+    Reason.REASON_RUN_CONFLICT: (
+        codes.ALREADY_EXISTS,
+        "The run ID {subject!r} is taken by another workflow or another input.",
+    ),
+    Reason.REASON_RUN_FINISHED: (codes.FAILED_PRECONDITION, "Run {subject!r} has finished."),
+    Reason.REASON_WRONG_RUN_STATUS: (
+        codes.FAILED_PRECONDITION,
+        "Run {subject!r} is {status}. Only a failed run can be retried, and only a finished one deleted.",
+    ),
+    Reason.REASON_STEP_EXISTS: (codes.ALREADY_EXISTS, "Step {subject!r} exists already."),
+    Reason.REASON_STEP_FINISHED: (codes.FAILED_PRECONDITION, "Step {subject!r} has {status} already."),
+    Reason.REASON_STEP_NOT_RUNNING: (
+        codes.FAILED_PRECONDITION,
+        "Step {subject!r} is not running, or is on another attempt.",
+    ),
+    Reason.REASON_TOO_EARLY: (codes.FAILED_PRECONDITION, "Step {subject!r} is not due for its retry yet."),
+    Reason.REASON_HOOK_CONFLICT: (codes.ALREADY_EXISTS, "Another hook has the ID or token of {subject!r}."),
+    Reason.REASON_HOOK_NOT_ACTIVE: (codes.FAILED_PRECONDITION, "Hook {subject!r} cannot take this event."),
+    Reason.REASON_HOOK_TAKEN_OVER: (codes.FAILED_PRECONDITION, "Hook {subject!r} has lost its token."),
+    Reason.REASON_CONTENT_TYPE_REFUSED: (codes.INVALID_ARGUMENT, "The run accepts only {subject!r}."),
+    Reason.REASON_EVENT_REPEATED: (codes.INVALID_ARGUMENT, "The batch repeats an event of the log."),
+    Reason.REASON_FENCED: (codes.ABORTED, "Another writer has moved the fence of run {subject!r}."),
+    Reason.REASON_LEASE_LOST: (
+        codes.ABORTED,
+        "The lease is lost: the message was delivered again, settled or cancelled.",
+    ),
+    Reason.REASON_STREAM_CLOSED: (codes.FAILED_PRECONDITION, "Stream {subject!r} is closed."),
+    Reason.REASON_STREAM_LOCKED: (
+        codes.FAILED_PRECONDITION,
+        "Stream {subject!r} is not held by this write session, or the sequence number is wrong.",
+    ),
+}
+
+
+class WorldError(Exception):
+    """A refusal that is safe to show to the caller. Without a `message`, the table's one names `subject`."""
+
+    def __init__(
+        self,
+        reason: Reason,
+        message: str = "",
+        *,
+        subject: str = "",
+        field: str = "",
+        limit: int = 0,
+        status: str = "",
+        retry_after: timedelta | None = None,
+    ) -> None:
+        self.reason = reason
+        self.code, usual = _TABLE[reason]
+        self.message = message or usual.format(subject=subject, field=field, limit=limit, status=status)
+        self.detail = ErrorDetail(reason=reason, field=field, limit=limit, status=status)
+        if retry_after is not None:
+            self.detail.retry_after.FromTimedelta(retry_after)
+        super().__init__(self.message)
+
+    @property
+    def refusal(self) -> Refusal:
+        return Refusal(code=self.code, message=self.message, detail=self.detail)
+
+
+def invalid(field: str, problem: str) -> WorldError:
+    return WorldError(Reason.REASON_INVALID_ARGUMENT, f"{field}: {problem}", field=field)
+
+
+def too_large(what: str, size: int, field: str, limit: int, unit: str = "bytes") -> WorldError:
+    message = f"{what} is {size} {unit}, and the limit ({field}) is {limit}."
+    return WorldError(Reason.REASON_LIMIT_EXCEEDED, message, field=field, limit=limit)

@@ -1,0 +1,1 @@
+"""Turns requests into calls of the scripts in lua/, and their answers into responses."""

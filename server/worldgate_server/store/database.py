@@ -1,0 +1,119 @@
+"""Runs scripts against the namespaces under one key prefix."""
+
+import os
+import re
+import time
+from collections.abc import AsyncIterator, Mapping
+from datetime import timedelta
+from typing import Any
+
+from worldgate.v1.errors_pb2 import Reason
+from worldgate_server.errors import WorldError
+from worldgate_server.store import records, scripts
+from worldgate_server.store.redis import Command, CommandError, Redis
+
+FORMAT_VERSION = 1
+
+_MILLISECOND = timedelta(milliseconds=1)
+_PASSING_FAULT = re.compile(
+    r"\b(LOADING|BUSY|READONLY|MISCONF|NOREPLICAS|MASTERDOWN|TRYAGAIN|CLUSTERDOWN)\b|read only replica"
+)
+_KNOWN_NAMESPACES = 100_000
+
+
+class Database:
+    def __init__(
+        self,
+        redis: Redis,
+        prefix: str,
+        *,
+        retention: timedelta,
+        retentions: Mapping[str, timedelta],
+        dedupe_window: timedelta,
+        max_events: int,
+    ) -> None:
+        self.redis = redis
+        self._prefix = prefix
+        self._settings = records.record(
+            retention=_milliseconds(retention),
+            retentions=records.Encoded(
+                ",".join(f"{records.encode(name)}:{_milliseconds(kept)}" for name, kept in retentions.items())
+            ),
+            dedupe_window=_milliseconds(dedupe_window),
+            max_events=max_events,
+        )
+        self._format_checked = False
+        self._registered: set[str] = set()
+
+    async def run(self, name: str, namespace: str, call: str, *arguments: str) -> Any:
+        """Returns the script's answer, or raises its refusal."""
+        script = scripts.load(name)
+        if namespace not in self._registered:
+            await self._prepare(namespace, script.writes)
+        # Time first, so that the IDs made from it sort roughly as they were made.
+        word = f"{time.time_ns() // 1000:x}{os.urandom(8).hex()}" if script.writes else ""
+        rest = ("1", f"{{{self._prefix}:{namespace}}}", self._settings, word, call, *arguments)
+        try:
+            try:
+                verdict, answer = await self.redis.execute(("EVALSHA", script.sha, *rest))
+            except CommandError as error:
+                if "NOSCRIPT" not in str(error):
+                    raise
+                verdict, answer = await self.redis.execute(("EVAL", script.source, *rest))
+        except CommandError as error:
+            raise _explained(error) from None
+        if verdict != "ok":
+            raise records.error_from(answer)
+        return answer
+
+    async def check_format(self) -> None:
+        key = f"{self._prefix}:format"
+        if (stored := await self._execute("GET", key)) is None:
+            await self._execute("SET", key, str(FORMAT_VERSION), "NX")
+            stored = await self._execute("GET", key)
+        if stored != str(FORMAT_VERSION):
+            message = (
+                f"The data under the prefix '{self._prefix}' has format version {stored[:20]}, and this "
+                f"release reads version {FORMAT_VERSION}. Upgrade Worldgate."
+            )
+            raise WorldError(Reason.REASON_NOT_SUPPORTED, message, field="format_version")
+        self._format_checked = True
+
+    async def namespaces(self) -> AsyncIterator[str]:
+        """Every namespace that was ever written to."""
+        cursor = None
+        while cursor != "0":
+            key = f"{self._prefix}:namespaces"
+            cursor, found = await self._execute("SSCAN", key, cursor or "0", "COUNT", "100")
+            for namespace in found:
+                yield namespace
+
+    def subscribe(self) -> AsyncIterator[str] | None:
+        return self.redis.subscribe(f"{self._prefix}:wake")
+
+    async def _prepare(self, namespace: str, writes: bool) -> None:
+        if not self._format_checked:
+            await self.check_format()
+        if writes:
+            await self._execute("SADD", f"{self._prefix}:namespaces", namespace)
+            if len(self._registered) >= _KNOWN_NAMESPACES:
+                self._registered.clear()
+            self._registered.add(namespace)
+
+    async def _execute(self, *command: str) -> Any:
+        try:
+            return await self.redis.execute(Command(command))
+        except CommandError as error:
+            raise _explained(error) from None
+
+
+def _milliseconds(period: timedelta) -> int:
+    return -(-period // _MILLISECOND)
+
+
+def _explained(error: CommandError) -> Exception:
+    if "OOM " in str(error):
+        return WorldError(Reason.REASON_STORAGE_FULL, field="maxmemory")
+    if fault := _PASSING_FAULT.search(str(error)):
+        return WorldError(Reason.REASON_UNAVAILABLE, f"Redis is not serving ({fault[0]}). Try again.")
+    return error

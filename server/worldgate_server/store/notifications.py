@@ -1,0 +1,124 @@
+"""Wakes those who wait for a change. A notification only says "look again", so losing one costs time only."""
+
+import asyncio
+from collections.abc import Callable
+from typing import Self
+
+from worldgate_server.errors import WorldError
+from worldgate_server.store.database import Database
+from worldgate_server.store.records import encode
+
+_SAFETY_NET_SECONDS = 20.0
+_FIRST_POLL_SECONDS = 0.05
+_SLOWEST_POLL_SECONDS = 0.5
+_RESUBSCRIBE_SECONDS = 0.5
+
+
+def log_topic(run_id: str) -> str:
+    return f"log:{encode(run_id)}"
+
+
+def end_topic(run_id: str) -> str:
+    return f"end:{encode(run_id)}"
+
+
+def queue_topic(queue: str) -> str:
+    return f"queue:{encode(queue)}"
+
+
+def stream_topic(run_id: str, name: str) -> str:
+    return f"stream:{encode(run_id)}:{encode(name)}"
+
+
+class Watch:
+    """Enter it before reading, so that a change between the read and the wait is not missed."""
+
+    __slots__ = ("_changed", "_keys", "_notifications", "_poll_seconds", "_sleeper")
+
+    def __init__(self, notifications: "Notifications", namespace: str, topics: tuple[str, ...]) -> None:
+        self._notifications = notifications
+        self._keys = {(namespace, topic) for topic in topics}
+        self._changed = False
+        self._sleeper: asyncio.Future[None] | None = None
+        self._poll_seconds = _FIRST_POLL_SECONDS
+
+    def __enter__(self) -> Self:
+        for key in self._keys:
+            self._notifications.watches.setdefault(key, set()).add(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        watches = self._notifications.watches
+        for key in self._keys:
+            watches[key].discard(self)
+            if not watches[key]:
+                del watches[key]
+
+    def wake(self) -> None:
+        self._changed = True
+        if self._sleeper is not None and not self._sleeper.done():
+            self._sleeper.set_result(None)
+
+    async def changed(self, seconds: float) -> None:
+        """Returns when it is worth reading again, and within `seconds`."""
+        if not self._changed:
+            loop = asyncio.get_running_loop()
+            patience = _SAFETY_NET_SECONDS if self._notifications.listening else self._poll_seconds
+            self._poll_seconds = min(self._poll_seconds * 2, _SLOWEST_POLL_SECONDS)
+            self._sleeper = loop.create_future()
+            # The loop's timers round to a millisecond, and may ring that much early.
+            timer = loop.call_later(min(seconds + 0.001, patience), self.wake)
+            try:
+                await self._sleeper
+            finally:
+                timer.cancel()
+        self._changed = False
+
+
+class Notifications:
+    def __init__(self, db: Database, on_chores: Callable[[str], None]) -> None:
+        self._db = db
+        self._on_chores = on_chores
+        self.watches: dict[tuple[str, str], set[Watch]] = {}
+        self.listening = False
+
+    def watch(self, namespace: str, *topics: str) -> Watch:
+        return Watch(self, namespace, topics)
+
+    def wake_all(self, namespace: str | None = None) -> None:
+        for (watched, _), watches in self.watches.items():
+            if namespace in (None, watched):
+                for watch in watches:
+                    watch.wake()
+
+    async def listen(self) -> None:
+        """Runs until cancelled. While it is not listening, waiters poll."""
+        while (messages := self._db.subscribe()) is not None:
+            try:
+                async for message in messages:
+                    if message:
+                        self._dispatch(message)
+                    else:
+                        self._set_listening(True)
+            except WorldError:
+                self._set_listening(False)
+                await asyncio.sleep(_RESUBSCRIBE_SECONDS)
+
+    def _set_listening(self, listening: bool) -> None:
+        if listening != self.listening:
+            self.listening = listening
+            self.wake_all()
+
+    def _dispatch(self, message: str) -> None:
+        """A message is `{prefix:namespace}` and then its topics."""
+        tag, *topics = message.split(" ")
+        namespace = tag[tag.rfind(":") + 1 : -1]
+        for topic in topics:
+            if watches := self.watches.get((namespace, topic)):
+                for watch in watches:
+                    watch.wake()
+            elif topic == "chores":
+                self._on_chores(namespace)
+            elif topic == "all":
+                self._on_chores(namespace)
+                self.wake_all(namespace)

@@ -1,0 +1,73 @@
+"""Putting messages in the queue, and looking at what is there."""
+
+from worldgate.v1 import queue_pb2 as pb
+from worldgate_server.errors import invalid
+from worldgate_server.store import paging, records, stored_messages
+from worldgate_server.store.database import Database
+from worldgate_server.store.records import record
+
+
+async def enqueue(db: Database, namespace: str, request: pb.EnqueueRequest) -> pb.EnqueueResponse:
+    call = record(messages=len(request.messages), cause=request.ack_lease_token, request=request.request_id)
+    answer = await db.run("enqueue", namespace, call, *stored_messages.arguments(request.messages))
+    return pb.EnqueueResponse(enqueued=stored_messages.read_enqueued(answer))
+
+
+def _named(message: pb.MessageRef) -> dict[str, str]:
+    if not (message.message_id or (message.queue and message.key)):
+        raise invalid("message", "needs a message_id, or a queue and a key")
+    return {"id": message.message_id, "queue": message.queue, "key": message.key}
+
+
+async def get(db: Database, namespace: str, request: pb.GetMessageRequest) -> pb.GetMessageResponse:
+    now, view = await db.run("read/message", namespace, record(**_named(request.message)))
+    response = pb.GetMessageResponse()
+    stored_messages.read(view, response.message, now)
+    return response
+
+
+async def cancel(db: Database, namespace: str, request: pb.CancelMessageRequest) -> pb.CancelMessageResponse:
+    await db.run("cancel_message", namespace, record(request=request.request_id, **_named(request.message)))
+    return pb.CancelMessageResponse()
+
+
+async def dead_letters(
+    db: Database, namespace: str, request: pb.ListDeadLettersRequest
+) -> pb.ListDeadLettersResponse:
+    call = record(queue=request.queue, **paging.options(request.page))
+    response = pb.ListDeadLettersResponse()
+    for view in paging.items(await db.run("read/dead_letters", namespace, call), response.page):
+        stored_messages.read(view, response.messages.add())
+    return response
+
+
+async def redrive(db: Database, namespace: str, request: pb.RedriveRequest) -> pb.RedriveResponse:
+    call = record(queue=request.queue, ids=records.listed(request.message_ids), request=request.request_id)
+    redriven, remaining = map(int, (await db.run("redrive", namespace, call)).split())
+    return pb.RedriveResponse(redriven=redriven, remaining=remaining)
+
+
+async def depth(db: Database, namespace: str, request: pb.GetDepthRequest) -> pb.GetDepthResponse:
+    lanes, dead, truncated = await db.run("read/depth", namespace, record(queue=request.queue))
+    queues: dict[str, pb.QueueDepth] = {}
+
+    def queue_named(name: str) -> pb.QueueDepth:
+        return queues.setdefault(name, pb.QueueDepth(queue=name, depth=pb.Depth()))
+
+    for counts in map(records.parse, lanes):
+        name, sdk, deployment_id, workflow_name = records.split_lane(counts["lane"])
+        queue = queue_named(name)
+        lane = queue.lanes.add(sdk=sdk, deployment_id=deployment_id, workflow_name=workflow_name)
+        _count_in(lane.depth, counts)
+        _count_in(queue.depth, counts)
+    for counts in map(records.parse, dead):
+        queue_named(records.decode(counts["queue"])).dead = int(counts["dead"])
+    return pb.GetDepthResponse(queues=[queues[name] for name in sorted(queues)], truncated=bool(truncated))
+
+
+def _count_in(depth: pb.Depth, counts: records.Record) -> None:
+    depth.ready += int(counts["ready"])
+    depth.delayed += int(counts["delayed"])
+    depth.leased += int(counts["leased"])
+    if "age" in counts:
+        depth.oldest_age.FromMilliseconds(max(int(counts["age"]), depth.oldest_age.ToMilliseconds()))

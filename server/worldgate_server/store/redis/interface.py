@@ -1,0 +1,23 @@
+from collections.abc import AsyncIterator, Awaitable
+from typing import Any, Protocol
+
+Command = tuple[str, ...]
+
+
+class CommandError(Exception):
+    """Redis answered with an error. The text starts with its code, such as NOSCRIPT."""
+
+
+class Redis(Protocol):
+    """Building one contacts nothing. All that goes in or out is ASCII text, integers and lists."""
+
+    def execute(self, command: Command) -> Awaitable[Any]:
+        """Raises CommandError, or WorldError with UNAVAILABLE or OVERLOADED."""
+
+    def subscribe(self, channel: str) -> AsyncIterator[str] | None:
+        """Yields "" once it is listening, then each message, until it raises WorldError.
+
+        None if this transport cannot listen.
+        """
+
+    async def close(self) -> None: ...

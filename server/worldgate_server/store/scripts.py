@@ -1,0 +1,34 @@
+"""Loads the scripts in lua/, with the libraries they include spliced in."""
+
+import functools
+import hashlib
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+_FOLDER = Path(__file__).parent.parent / "lua"
+_INCLUDE = re.compile(r"^--@include (\w+)$", re.MULTILINE)
+
+
+class Script(NamedTuple):
+    source: str
+    sha: str
+    writes: bool
+
+
+@functools.cache
+def load(name: str) -> Script:
+    included: set[str] = set()
+
+    def splice(path: Path) -> str:
+        return _INCLUDE.sub(library, path.read_text())
+
+    def library(match: re.Match[str]) -> str:
+        if match[1] in included:
+            return ""
+        included.add(match[1])
+        return splice(_FOLDER / "lib" / f"{match[1]}.lua")
+
+    source = splice(_FOLDER / f"{name}.lua")
+    sha = hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
+    return Script(source, sha, writes=not name.startswith("read/"))

@@ -1,0 +1,44 @@
+"""Requests' times as the milliseconds that scripts work in, rounded so that nothing comes early."""
+
+from typing import Any
+
+from google.protobuf.message import Message
+
+from worldgate_server.errors import invalid
+
+END_OF_TIME = 95_617_584_000_000
+"""The year 5000. Lua prints no more than 14 digits exactly."""
+
+_LONGEST_YEARS = 1000
+_LONGEST = _LONGEST_YEARS * 365 * 24 * 3600 * 1000
+
+
+def _milliseconds(value: Any) -> int:
+    return int(value.seconds * 1000 - -value.nanos // 1_000_000)
+
+
+def duration(owner: Message, field: str) -> int | None:
+    if not owner.HasField(field):
+        return None
+    value = getattr(owner, field)
+    milliseconds = _milliseconds(value)
+    if value.seconds < 0 or value.nanos < 0 or milliseconds > _LONGEST:
+        raise invalid(field, f"must be between zero and {_LONGEST_YEARS} years")
+    return milliseconds
+
+
+def instant(owner: Message, field: str) -> int | None:
+    if not owner.HasField(field):
+        return None
+    milliseconds = _milliseconds(getattr(owner, field))
+    if milliseconds > END_OF_TIME:
+        raise invalid(field, "must be before the year 5000")
+    return max(milliseconds, 0)
+
+
+def order_bound(owner: Message, field: str, *, upper: bool) -> str | None:
+    """The lowest or highest index score of the millisecond that a timestamp lies in."""
+    if not owner.HasField(field):
+        return None
+    value = getattr(owner, field)
+    return str((value.seconds * 1000 + value.nanos // 1_000_000) * 1000 + (999 if upper else 0))

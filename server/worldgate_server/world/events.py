@@ -1,0 +1,97 @@
+import math
+
+from worldgate.v1 import events_pb2 as pb
+from worldgate.v1.errors_pb2 import Reason
+from worldgate.v1.log_pb2 import Event
+from worldgate_server.errors import WorldError, invalid
+from worldgate_server.store import events, runs
+from worldgate_server.store.notifications import log_topic
+from worldgate_server.world.rules import copy_of
+from worldgate_server.world.service import Service, deadline_of
+
+
+class Appending(Service):
+    """For the services whose mutations are appends."""
+
+    async def _append(
+        self, namespace: str, request: pb.AppendEventsRequest, *, cause: str = ""
+    ) -> pb.AppendEventsResponse:
+        return (await events.append(self._db, namespace, self._checked(request), cause=cause))[0]
+
+    def _checked(self, request: pb.AppendEventsRequest) -> pb.AppendEventsRequest:
+        if request.ack and not request.lease_token:
+            raise invalid("lease_token", "ack needs the lease that it acknowledges")
+        children = [event for event in request.events if self._rules.check_event(event) is not None]
+        if self._rules.check_messages(request.enqueue) or children:
+            request = copy_of(request)
+            self._rules.route_messages(request.enqueue)
+            for child in filter(None, map(self._rules.check_event, request.events)):
+                self._rules.complete_run(child)
+        return request
+
+
+class Events(Appending):
+    async def create_run(self, namespace: str, request: pb.CreateRunRequest) -> pb.CreateRunResponse:
+        self._rules.check_payload(request.input, "The input")
+        self._rules.check_messages(request.enqueue)
+        request = copy_of(request)
+        self._rules.complete_run(request.run)
+        self._rules.route_messages(request.enqueue)
+        return await runs.create(self._db, namespace, request)
+
+    async def append_events(self, namespace: str, request: pb.AppendEventsRequest) -> pb.AppendEventsResponse:
+        try:
+            return await self._append(namespace, request)
+        except WorldError as error:
+            creates = request.events and request.events[0].run_started.HasField("create_if_missing")
+            # A new run's fence is zero, so any other would be refused after the run was made.
+            if error.reason != Reason.REASON_RUN_NOT_FOUND or not creates or request.fence:
+                raise
+        await self._create_from_start(namespace, request.run_id, request.events[0])
+        return await self._append(namespace, request)
+
+    async def _create_from_start(self, namespace: str, run_id: str, start: Event) -> None:
+        creation = pb.CreateRunRequest(
+            run_id=run_id,
+            run=start.run_started.create_if_missing,
+            input=start.payload if start.HasField("payload") else None,
+            extra=start.extra,
+            spec_version=start.spec_version,
+        )
+        try:
+            await self.create_run(namespace, creation)
+        except WorldError as error:
+            # The run's own creator got there first.
+            if error.reason != Reason.REASON_RUN_CONFLICT:
+                raise
+
+    async def poll_events(self, namespace: str, request: pb.PollEventsRequest) -> pb.PollEventsResponse:
+        nothing = pb.AppendEventsRequest(
+            run_id=request.run_id,
+            lease_token=request.lease_token,
+            known_event_count=request.known_event_count,
+        )
+
+        async def look() -> tuple[pb.PollEventsResponse, float | None]:
+            found, timer = await events.append(self._db, namespace, nothing)
+            response = pb.PollEventsResponse(events=found.missed, event_count=found.event_count)
+            return response, None if found.missed else math.inf if timer is None else timer
+
+        with self._watch(namespace, log_topic(request.run_id)) as watch:
+            return await self._long_poll(watch, deadline_of(request), look)
+
+    async def get_event(self, namespace: str, request: pb.GetEventRequest) -> pb.GetEventResponse:
+        return await events.get(self._db, namespace, request)
+
+    async def list_events(self, namespace: str, request: pb.ListEventsRequest) -> pb.ListEventsResponse:
+        async def look() -> tuple[pb.ListEventsResponse, float | None]:
+            response = await events.list_all(self._db, namespace, request)
+            return response, None if response.events else math.inf
+
+        with self._watch(namespace, log_topic(request.run_id)) as watch:
+            return await self._long_poll(watch, deadline_of(request), look)
+
+    async def list_events_by_correlation_id(
+        self, namespace: str, request: pb.ListEventsByCorrelationIdRequest
+    ) -> pb.ListEventsByCorrelationIdResponse:
+        return await events.list_by_id(self._db, namespace, request)

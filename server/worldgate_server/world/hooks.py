@@ -1,0 +1,62 @@
+import secrets
+
+from worldgate.v1 import hooks_pb2 as pb
+from worldgate.v1.events_pb2 import AppendEventsRequest
+from worldgate.v1.log_pb2 import Event, HookDisposed, HookReceived
+from worldgate_server.store import hooks
+from worldgate_server.world.events import Appending
+
+
+class Hooks(Appending):
+    async def claim_hook(self, namespace: str, request: pb.ClaimHookRequest) -> pb.ClaimHookResponse:
+        event = Event(
+            correlation_id=request.hook_id,
+            hook_created=request.hook,
+            payload=request.metadata if request.HasField("metadata") else None,
+        )
+        if request.generate_token:
+            event.hook_created.token = secrets.token_urlsafe(24)
+        append = AppendEventsRequest(
+            run_id=request.run_id,
+            events=[event],
+            request_id=request.request_id and f"claim:{request.request_id}",
+            lease_token=request.lease_token,
+            fence=request.fence if request.HasField("fence") else None,
+            return_views=True,
+        )
+        appended = await self._append(namespace, append)
+        outcome = appended.outcomes[0]
+        return pb.ClaimHookResponse(
+            hook=None if outcome.hook_conflict else outcome.hook,
+            event=outcome.event,
+            replayed=outcome.replayed,
+            fence=appended.fence,
+        )
+
+    async def get_hook(self, namespace: str, request: pb.GetHookRequest) -> pb.GetHookResponse:
+        hook = await hooks.get(self._db, namespace, id=request.hook_id, omit_payloads=request.omit_payloads)
+        return pb.GetHookResponse(hook=hook)
+
+    async def get_hook_by_token(
+        self, namespace: str, request: pb.GetHookByTokenRequest
+    ) -> pb.GetHookByTokenResponse:
+        hook = await hooks.get(self._db, namespace, token=request.token, omit_payloads=request.omit_payloads)
+        return pb.GetHookByTokenResponse(hook=hook)
+
+    async def list_hooks(self, namespace: str, request: pb.ListHooksRequest) -> pb.ListHooksResponse:
+        return await hooks.list_all(self._db, namespace, request)
+
+    async def resume_hook(self, namespace: str, request: pb.ResumeHookRequest) -> pb.ResumeHookResponse:
+        self._rules.check_payload(request.payload)
+        event = Event(
+            hook_received=HookReceived(
+                request=request.request or None, response_to=request.response_to or None
+            ),
+            payload=request.payload if request.HasField("payload") else None,
+        )
+        return await hooks.resume(self._db, namespace, request, event)
+
+    async def dispose_hook(self, namespace: str, request: pb.DisposeHookRequest) -> pb.DisposeHookResponse:
+        event = Event(correlation_id=request.hook_id, hook_disposed=HookDisposed())
+        append = AppendEventsRequest(run_id=request.run_id, events=[event], lease_token=request.lease_token)
+        return pb.DisposeHookResponse(replayed=(await self._append(namespace, append)).outcomes[0].replayed)

@@ -1,0 +1,16 @@
+"""The IDs that the gateway makes up."""
+
+import hashlib
+import os
+import time
+
+_CROCKFORD = "0123456789ABCDEFGHJKMNPQRSTVWXYZ"
+
+
+def run_id(request_id: str) -> str:
+    """`wrun_` and a ULID, or the same form made from the request ID, so that a repeat finds its run."""
+    if request_id:
+        number = int.from_bytes(hashlib.sha256(request_id.encode()).digest()[:16])
+    else:
+        number = time.time_ns() // 1_000_000 << 80 | int.from_bytes(os.urandom(10))
+    return "wrun_" + "".join(_CROCKFORD[number >> shift & 31] for shift in range(125, -1, -5))

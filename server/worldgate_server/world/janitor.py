@@ -1,0 +1,59 @@
+"""Does each namespace's chores when they fall due. Every gateway has a janitor, and they may overlap."""
+
+import asyncio
+import contextlib
+import logging
+import time
+
+from worldgate_server.errors import WorldError
+from worldgate_server.store import upkeep
+from worldgate_server.store.database import Database
+
+logger = logging.getLogger(__name__)
+
+# Finds the chores whose notification was lost.
+_ROUND_SECONDS = 30
+_GATHER_SECONDS = 0.05
+_RETRY_SECONDS = 1
+
+
+class Janitor:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._due: dict[str, float] = {}
+        self._news = asyncio.Event()
+
+    def visit(self, namespace: str, seconds: float = _GATHER_SECONDS) -> None:
+        due = time.monotonic() + seconds
+        if due < self._due.get(namespace, float("inf")):
+            self._due[namespace] = due
+            self._news.set()
+
+    async def run(self) -> None:
+        next_round = 0.0
+        while True:
+            try:
+                if time.monotonic() >= next_round:
+                    async for namespace in self._db.namespaces():
+                        self.visit(namespace, 0)
+                    next_round = time.monotonic() + _ROUND_SECONDS
+                await self._sweep_due()
+            except Exception as error:
+                if not isinstance(error, WorldError):
+                    logger.exception("A sweep failed")
+                await asyncio.sleep(_RETRY_SECONDS)
+            self._news.clear()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(min([next_round, *self._due.values()]) - time.monotonic()):
+                    await self._news.wait()
+
+    async def _sweep_due(self) -> None:
+        now = time.monotonic()
+        for namespace in [namespace for namespace, due in self._due.items() if due <= now]:
+            del self._due[namespace]
+            seconds: float | None = _RETRY_SECONDS
+            try:
+                seconds = await upkeep.sweep(self._db, namespace)
+            finally:
+                if seconds is not None:
+                    self.visit(namespace, seconds and max(seconds, _GATHER_SECONDS))

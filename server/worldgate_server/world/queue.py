@@ -1,0 +1,92 @@
+import asyncio
+import contextlib
+import math
+
+from worldgate.v1 import queue_pb2 as pb
+from worldgate_server.errors import WorldError
+from worldgate_server.store import leases, queue
+from worldgate_server.store.notifications import queue_topic
+from worldgate_server.world.rules import DEFAULT_QUEUE, MANAGED_SDK, copy_of
+from worldgate_server.world.service import Service, deadline_of
+
+_MAX_ATTEMPTS = {"": 4, MANAGED_SDK: 10}
+# Above the official SDKs' own limit of 48, so that they get to fail the run themselves.
+_MAX_ATTEMPTS_OF_OTHER_SDKS = 64
+_GRACE_MILLISECONDS = 2000
+
+Look = tuple[pb.ReceiveResponse, float | None]
+
+
+class Queue(Service):
+    async def enqueue(self, namespace: str, request: pb.EnqueueRequest) -> pb.EnqueueResponse:
+        if self._rules.check_messages(request.messages):
+            request = copy_of(request)
+            self._rules.route_messages(request.messages)
+        return await queue.enqueue(self._db, namespace, request)
+
+    async def get_message(self, namespace: str, request: pb.GetMessageRequest) -> pb.GetMessageResponse:
+        return await queue.get(self._db, namespace, request)
+
+    async def cancel_message(
+        self, namespace: str, request: pb.CancelMessageRequest
+    ) -> pb.CancelMessageResponse:
+        return await queue.cancel(self._db, namespace, request)
+
+    async def receive(self, namespace: str, request: pb.ReceiveRequest) -> pb.ReceiveResponse:
+        request = self._with_defaults(request)
+
+        async def look() -> Look:
+            taking = asyncio.ensure_future(leases.receive(self._db, namespace, request))
+            try:
+                response, again = await asyncio.shield(taking)
+            except asyncio.CancelledError:
+                self._context.run_errand(self._hand_back(namespace, taking))
+                raise
+            return response, None if response.deliveries else math.inf if again is None else again
+
+        with self._watch(namespace, *map(queue_topic, request.queues)) as watch:
+            return await self._long_poll(watch, deadline_of(request), look)
+
+    async def _hand_back(self, namespace: str, taking: asyncio.Future[Look]) -> None:
+        """The caller has gone. If this fails too, the leases just run out."""
+        with contextlib.suppress(WorldError):
+            for delivery in (await taking)[0].deliveries:
+                unwanted = pb.RescheduleRequest(lease_token=delivery.lease_token)
+                await leases.reschedule(self._db, namespace, unwanted, unseen=True)
+
+    def _with_defaults(self, request: pb.ReceiveRequest) -> pb.ReceiveRequest:
+        request = copy_of(request)
+        if not request.queues:
+            request.queues.append(DEFAULT_QUEUE)
+        request.deployment_id = request.deployment_id or self._context.settings.deployment_id
+        request.max_attempts = request.max_attempts or _MAX_ATTEMPTS.get(
+            request.sdk, _MAX_ATTEMPTS_OF_OTHER_SDKS
+        )
+        return request
+
+    async def worker_left(self, namespace: str, request: pb.ReceiveRequest) -> None:
+        """Not an RPC: the connection that `request` came on has broken."""
+        await leases.shorten(self._db, namespace, self._with_defaults(request), _GRACE_MILLISECONDS)
+
+    async def extend(self, namespace: str, request: pb.ExtendRequest) -> pb.ExtendResponse:
+        return await leases.extend(self._db, namespace, request)
+
+    async def ack(self, namespace: str, request: pb.AckRequest) -> pb.AckResponse:
+        return await leases.ack(self._db, namespace, request)
+
+    async def retry(self, namespace: str, request: pb.RetryRequest) -> pb.RetryResponse:
+        return await leases.retry(self._db, namespace, request)
+
+    async def reschedule(self, namespace: str, request: pb.RescheduleRequest) -> pb.RescheduleResponse:
+        return await leases.reschedule(self._db, namespace, request)
+
+    async def list_dead_letters(
+        self, namespace: str, request: pb.ListDeadLettersRequest
+    ) -> pb.ListDeadLettersResponse:
+        return await queue.dead_letters(self._db, namespace, request)
+
+    async def redrive(self, namespace: str, request: pb.RedriveRequest) -> pb.RedriveResponse:
+        return await queue.redrive(self._db, namespace, request)
+
+    async def get_depth(self, namespace: str, request: pb.GetDepthRequest) -> pb.GetDepthResponse:
+        return await queue.depth(self._db, namespace, request)

@@ -1,0 +1,102 @@
+"""The defaults and limits that depend on the gateway's settings, or that the proto's rules cannot state.
+
+Requests belong to their callers, so whatever gets a default is copied first.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import TypeVar
+
+from google.protobuf.message import Message
+
+from worldgate.v1.common_pb2 import Payload
+from worldgate.v1.log_pb2 import Event, RunCreated
+from worldgate.v1.messages_pb2 import NewMessage
+from worldgate_server.errors import invalid, too_large
+from worldgate_server.world.settings import WorldSettings
+
+M = TypeVar("M", bound=Message)
+
+DEFAULT_QUEUE = "default"
+MANAGED_SDK = "worldgate"
+INBOX = "$inbox"
+
+_KEY_CHARACTERS = 256
+_VALUE_BYTES = 256
+_ATTRIBUTES = 64
+_NEEDS_ID = ("step", "hook", "wait")
+
+
+def copy_of(message: M) -> M:
+    copy = type(message)()
+    copy.CopyFrom(message)
+    return copy
+
+
+class Rules:
+    def __init__(self, settings: WorldSettings) -> None:
+        self._routes = settings.routes
+        self._payload_bytes = settings.limits.payload_bytes
+
+    def check_bytes(self, data: bytes, what: str) -> None:
+        if len(data) > self._payload_bytes:
+            raise too_large(what, len(data), "payload_bytes", self._payload_bytes)
+
+    def check_payload(self, payload: Payload, what: str = "The payload") -> None:
+        self.check_bytes(payload.data, what)
+
+    def check_attributes(self, attributes: Iterable[tuple[str, str]]) -> None:
+        for key, value in attributes:
+            if not key:
+                raise invalid("attributes", "a key must not be empty")
+            if len(key) > _KEY_CHARACTERS:
+                raise too_large("An attribute key", len(key), "attribute_key", _KEY_CHARACTERS, "characters")
+            if (size := len(value.encode())) > _VALUE_BYTES:
+                raise too_large(f"The attribute {key!r}", size, "attribute_value", _VALUE_BYTES)
+
+    def check_attribute_map(self, attributes: Sequence[tuple[str, str]]) -> None:
+        if len(attributes) > _ATTRIBUTES:
+            raise too_large("The set of attributes", len(attributes), "attributes", _ATTRIBUTES, "keys")
+        self.check_attributes(attributes)
+
+    def queue_of(self, workflow_name: str) -> str:
+        return self._routes.get(workflow_name, DEFAULT_QUEUE)
+
+    def complete_run(self, run: RunCreated) -> None:
+        if run.attributes:
+            self.check_attribute_map(list(run.attributes.items()))
+        run.queue = run.queue or self.queue_of(run.workflow_name)
+        run.sdk = run.sdk or MANAGED_SDK
+
+    def check_messages(self, messages: Iterable[NewMessage]) -> bool:
+        """Returns whether any needs `route_messages`."""
+        unrouted = False
+        for message in messages:
+            self.check_payload(message.body, "The message body")
+            if message.sdk == MANAGED_SDK and not message.run_id:
+                raise invalid("run_id", f"a message for the SDK family '{MANAGED_SDK}' must name its run")
+            unrouted = unrouted or not message.queue
+        return unrouted
+
+    def route_messages(self, messages: Iterable[NewMessage]) -> None:
+        for message in messages:
+            message.queue = message.queue or self.queue_of(message.workflow_name)
+
+    def check_event(self, event: Event) -> RunCreated | None:
+        """Returns the child run that the event starts, which needs `complete_run`."""
+        kind = event.WhichOneof("body") or ""
+        self.check_payload(event.payload)
+        if kind.startswith(_NEEDS_ID) and not event.correlation_id:
+            raise invalid("correlation_id", f"{kind} needs the ID of its {kind[:4]}")
+        match kind:
+            case "step_started" | "step_created":
+                step = event.step_created if kind == "step_created" else event.step_started.create_if_missing
+                return step.child.run if step.HasField("child") else None
+            case "run_created" | "run_retried":
+                raise invalid("events", f"{kind} cannot be appended")
+            case "attr_set":
+                self.check_attributes((change.key, change.value) for change in event.attr_set.changes)
+            case "hook_created" if not event.hook_created.token:
+                raise invalid("token", "a claim needs a token")
+            case "hook_created" if event.correlation_id == INBOX:
+                raise invalid("correlation_id", f"{INBOX} is the run's inbox")
+        return None

@@ -1,0 +1,97 @@
+import asyncio
+import re
+from collections.abc import Callable
+from typing import Any, Self
+
+from google.protobuf.descriptor import MethodDescriptor
+
+from worldgate_server.errors import WorldError
+from worldgate_server.store.database import Database
+from worldgate_server.store.notifications import Notifications
+from worldgate_server.store.redis.tcp import TcpRedis
+from worldgate_server.world.admin import Admin
+from worldgate_server.world.analytics import Analytics
+from worldgate_server.world.events import Events
+from worldgate_server.world.hooks import Hooks
+from worldgate_server.world.janitor import Janitor
+from worldgate_server.world.queue import Queue
+from worldgate_server.world.runs import Runs
+from worldgate_server.world.service import Context, Service
+from worldgate_server.world.settings import WorldSettings
+from worldgate_server.world.steps import Steps
+from worldgate_server.world.streams import Streams
+
+
+class World:
+    """Building one contacts nothing. It works without `start`, but then waiters poll and nobody sweeps."""
+
+    def __init__(self, settings: WorldSettings) -> None:
+        self.settings = settings
+        self._db = Database(
+            TcpRedis(settings.redis_url.get_secret_value()),
+            settings.prefix,
+            retention=settings.retention,
+            retentions=settings.retentions,
+            dedupe_window=settings.dedupe_window,
+            max_events=settings.limits.events_per_run,
+        )
+        self._janitor = Janitor(self._db)
+        self.context = Context(settings, self._db, Notifications(self._db, self._janitor.visit))
+        self._duties: list[asyncio.Task[None]] = []
+
+        self.events = Events(self.context)
+        self.runs = Runs(self.context)
+        self.steps = Steps(self.context)
+        self.hooks = Hooks(self.context)
+        self.streams = Streams(self.context)
+        self.queue = Queue(self.context)
+        self.analytics = Analytics(self.context)
+        self.admin = Admin(self.context)
+
+    def handler(self, method: MethodDescriptor) -> Callable[..., Any]:
+        services: dict[str, Service] = {
+            "EventService": self.events,
+            "RunService": self.runs,
+            "StepService": self.steps,
+            "HookService": self.hooks,
+            "StreamService": self.streams,
+            "QueueService": self.queue,
+            "AnalyticsService": self.analytics,
+            "AdminService": self.admin,
+        }
+        name = re.sub("(?<!^)(?=[A-Z])", "_", method.name).lower()
+        handler: Callable[..., Any] = getattr(services[method.containing_service.name], name)
+        return handler
+
+    async def start(self) -> None:
+        """Raises WorldError if Redis cannot be reached, or holds a format that this release cannot read."""
+        await self._db.check_format()
+        self._duties = [
+            asyncio.create_task(duty) for duty in (self.context.notifications.listen(), self._janitor.run())
+        ]
+
+    async def ready(self) -> bool:
+        try:
+            await self._db.check_format()
+        except WorldError:
+            return False
+        return not self.context.draining
+
+    def drain(self) -> None:
+        """From now on long polls answer at once, and live reads end."""
+        self.context.draining = True
+        self.context.notifications.wake_all()
+
+    async def close(self) -> None:
+        self.drain()
+        for duty in self._duties:
+            duty.cancel()
+        await asyncio.gather(*self._duties, *self.context.errands, return_exceptions=True)
+        await self._db.redis.close()
+
+    async def __aenter__(self) -> Self:
+        await self.start()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
