@@ -21,7 +21,7 @@ from protovalidate import Validator
 from worldgate.v1.errors_pb2 import Reason
 from worldgate_server.auth import Authenticator, Principal
 from worldgate_server.auth.principal import ANY_NAMESPACE, DEFAULT_NAMESPACE, NAMESPACE, NAMESPACE_RULE
-from worldgate_server.errors import WorldError
+from worldgate_server.errors import WorldError, invalid, too_large
 from worldgate_server.methods import METHOD_OF_REQUEST, METHODS, Method
 from worldgate_server.world import World
 
@@ -40,8 +40,7 @@ class Caller:
 
     def __post_init__(self) -> None:
         if not NAMESPACE.fullmatch(self.namespace):
-            message = f"A namespace must be {NAMESPACE_RULE}."
-            raise WorldError(Reason.REASON_INVALID_ARGUMENT, message, field=NAMESPACE_HEADER)
+            raise invalid(NAMESPACE_HEADER, f"must be {NAMESPACE_RULE}")
 
     @property
     def seconds_left(self) -> float | None:
@@ -89,10 +88,7 @@ class Api:
         """Parses a serialised request, for a caller who may make it."""
         caller.require(method.scopes)
         if len(data) > self.request_bytes:
-            message = f"The request is {len(data)} bytes, and the limit is {self.request_bytes}."
-            raise WorldError(
-                Reason.REASON_LIMIT_EXCEEDED, message, field="request_bytes", limit=self.request_bytes
-            )
+            raise too_large("The request", len(data), "request_bytes", self.request_bytes)
         return parse(method.request_type, data)
 
     async def call(self, caller: Caller, request: Message) -> Any:
@@ -137,8 +133,7 @@ def parse(request_type: type[Message], data: bytes) -> Any:
     try:
         return request_type.FromString(data)
     except DecodeError:
-        message = f"The request is not a valid {request_type.DESCRIPTOR.full_name}."
-        raise WorldError(Reason.REASON_INVALID_ARGUMENT, message, field="request") from None
+        raise invalid("request", f"is not a valid {request_type.DESCRIPTOR.full_name}") from None
 
 
 def validate(request: Message) -> None:
@@ -149,8 +144,7 @@ def validate(request: Message) -> None:
             part.field_name + (f"[{part.subscript.value}]" if part.subscript else "")
             for part in (violation.field.elements if violation.field else ())
         ]
-        field = ".".join(parts)[:200] or "request"
-        raise WorldError(Reason.REASON_INVALID_ARGUMENT, f"{field}: {violation.message}", field=field)
+        raise invalid(".".join(parts)[:200] or "request", violation.message)
 
 
 def expired() -> WorldError:

@@ -4,10 +4,20 @@ import ssl
 from datetime import timedelta
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, FilePath, PositiveInt, model_validator
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    FilePath,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from worldgate_server.auth import AuthSettings
-from worldgate_server.world.settings import WorldSettings
+from worldgate_server.durations import parse_duration
+from worldgate_server.world.settings import Period, WorldSettings
 
 _CONFIG = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 _AnyCase = BeforeValidator(lambda value: value.lower() if isinstance(value, str) else value)
@@ -55,6 +65,13 @@ class GatewaySettings(WorldSettings, AuthSettings):
     http_port: Port = 7411
     tls: TlsSettings | None = None
     exchange: ExchangeSettings = ExchangeSettings()
-    shutdown_grace: timedelta = timedelta(seconds=10)
+    shutdown_grace: Period = timedelta(seconds=10)
     log_level: Annotated[Literal["debug", "info", "warning", "error"], _AnyCase] = "info"
     log_format: Annotated[Literal["json", "text"], _AnyCase] = "json"
+
+    @field_validator("retention", "retentions", "dedupe_window", "shutdown_grace", mode="before")
+    @classmethod
+    def _read_durations(cls, value: object) -> object:
+        if isinstance(value, dict):
+            return {name: parse_duration(each) for name, each in value.items()}
+        return parse_duration(value)

@@ -24,7 +24,7 @@ _ALIASES: dict[str, Location] = {
     "VERCEL_DEPLOYMENT_ID": ("deployment_id",),
 }
 # Read by clients and by the command line, so they may well be set where a gateway runs.
-_NOT_SETTINGS = {_PREFIX + name for name in ("ADDRESS", "NAMESPACE", "CONFIG", "DATA_DIR")}
+_NOT_SETTINGS = {_PREFIX + name for name in ("ADDRESS", "NAMESPACE", "CONFIG")}
 # What Kubernetes sets in every pod for a Service whose name starts with "worldgate".
 _SERVICE_LINK = re.compile(r"\w+(_SERVICE_(HOST|PORT)\w*=|_PORT_\d+_\w+=|_PORT=tcp://)")
 

@@ -13,9 +13,9 @@ _WILDCARD_HOSTS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def dev(
-    data_dir: Annotated[
-        Path, Option(envvar="WORLDGATE_DATA_DIR", help="Where the data, the token and the address are kept.")
-    ] = Path(".worldgate"),
+    data_dir: Annotated[Path, Option(help="Where the data, the token and the address are kept.")] = Path(
+        ".worldgate"
+    ),
     config: options.Config = None,
     host: options.Host = None,
     grpc_port: options.GrpcPort = None,

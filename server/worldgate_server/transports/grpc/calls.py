@@ -7,7 +7,6 @@ import grpc
 from google.rpc.status_pb2 import Status
 from grpc_status import rpc_status
 
-from worldgate.v1.errors_pb2 import Refusal
 from worldgate_server.api import Api, Caller
 from worldgate_server.errors import WorldError
 from worldgate_server.methods import Method
@@ -44,10 +43,6 @@ def handler_for(api: Api, method: Method) -> Handler:
 
 async def authenticate(api: Api, context: Context) -> Caller:
     return await api.authenticate(dict(context.invocation_metadata() or ()))
-
-
-def refusal(error: WorldError) -> Refusal:
-    return Refusal(code=error.code, message=error.message, detail=error.detail)
 
 
 async def abort(context: Context, error: WorldError) -> NoReturn:

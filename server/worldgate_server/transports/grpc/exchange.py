@@ -13,10 +13,10 @@ from worldgate.v1.errors_pb2 import Reason
 from worldgate.v1.exchange_pb2 import Call, ExchangeRequest, ExchangeResponse
 from worldgate.v1.queue_pb2 import ReceiveRequest
 from worldgate_server.api import Api, Caller, expired, internal, parse, validate
-from worldgate_server.errors import WorldError
+from worldgate_server.errors import WorldError, invalid
 from worldgate_server.methods import METHOD_OF_REQUEST, METHODS, Method
 from worldgate_server.settings import ExchangeSettings
-from worldgate_server.transports.grpc.calls import Context, abort, authenticate, refusal
+from worldgate_server.transports.grpc.calls import Context, abort, authenticate
 from worldgate_server.transports.grpc.departures import Departures, Receivers
 
 EXCHANGE = METHOD_OF_REQUEST[ExchangeRequest]
@@ -110,9 +110,9 @@ class _Stream:
     def _start(self, call: Call) -> None:
         call_id, method, data, limits = call.id, _UNARY.get(call.method), call.request, self._limits
         if method is None:
-            self._reply(call_id, _invalid("method", "must be the path of a unary method"))
+            self._reply(call_id, invalid("method", "must be the path of a unary method"))
         elif call_id in self._calls:
-            self._reply(call_id, _invalid("id", "is that of an unanswered call"))
+            self._reply(call_id, invalid("id", "is that of an unanswered call"))
         elif len(self._calls) >= limits.calls:
             self._reply(call_id, _overloaded("calls", limits.calls))
         elif max(self._request_bytes, self._reply_bytes) >= limits.buffer_bytes:
@@ -165,14 +165,10 @@ class _Stream:
             if isinstance(result, bytes):
                 add(id=call_id, response=result)
             else:
-                add(id=call_id, refusal=refusal(result))
+                add(id=call_id, refusal=result.refusal)
         await self._context.write(frame.SerializeToString())
         self._reply_bytes -= total
         self._frame_sent.set()
-
-
-def _invalid(field: str, rule: str) -> WorldError:
-    return WorldError(Reason.REASON_INVALID_ARGUMENT, f"{field}: {rule}", field=field)
 
 
 def _overloaded(setting: str, limit: int) -> WorldError:
