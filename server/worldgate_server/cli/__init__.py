@@ -7,6 +7,7 @@ import typer
 
 from worldgate_server.cli.dev import dev
 from worldgate_server.cli.serve import serve
+from worldgate_server.cli.worker import worker
 from worldgate_server.startup import StartupError
 
 app = typer.Typer(
@@ -18,6 +19,7 @@ app = typer.Typer(
 )
 app.command()(dev)
 app.command()(serve)
+app.command()(worker)
 
 
 def main() -> None:

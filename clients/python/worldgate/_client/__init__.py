@@ -1,0 +1,1 @@
+"""What a service uses to start work and follow it."""

@@ -1,0 +1,176 @@
+"""`SyncClient`: the Client for Django, Flask and scripts. Each method is its namesake's, without `await`."""
+
+import asyncio
+import atexit
+import os
+import threading
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterator
+from typing import Any, Concatenate, Generic, ParamSpec, Self, TypeVar, Unpack, overload
+
+from worldgate._client.client import Client
+from worldgate._client.queue import Alarm, Queue
+from worldgate._client.run import Run, StartOptions
+from worldgate._time import Span
+from worldgate._workflow.definition import Workflow
+
+P = ParamSpec("P")
+T = TypeVar("T")
+In = TypeVar("In")
+
+
+class _Background:
+    """An event loop in a thread. It starts at the first call, so a server can fork until then."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._lock = threading.Lock()
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._thread: threading.Thread
+        self._pid = 0
+
+    def wait(self, coroutine: Coroutine[Any, Any, T]) -> T:
+        try:
+            future = asyncio.run_coroutine_threadsafe(coroutine, self._running_loop())
+        except RuntimeError:
+            coroutine.close()
+            raise
+        try:
+            return future.result()
+        finally:
+            future.cancel()
+
+    def iterate(self, items: AsyncIterator[T]) -> Iterator[T]:
+        async def next_item() -> list[T]:
+            async for item in items:
+                return [item]
+            return []
+
+        while found := self.wait(next_item()):
+            yield found[0]
+
+    def close(self) -> None:
+        if self._loop and self._pid == os.getpid():
+            atexit.unregister(self.close)
+            self.wait(self._client.close())
+            loop, self._loop = self._loop, None
+            loop.call_soon_threadsafe(loop.stop)
+            self._thread.join()
+            loop.close()
+
+    def _running_loop(self) -> asyncio.AbstractEventLoop:
+        if self._loop and self._pid != os.getpid():
+            raise RuntimeError("gRPC does not survive a fork. Make a SyncClient's first call after forking.")
+        with self._lock:
+            if self._loop is None:
+                self._pid, self._loop = os.getpid(), asyncio.new_event_loop()
+                self._thread = threading.Thread(target=self._loop.run_forever, name="worldgate", daemon=True)
+                self._thread.start()
+                atexit.register(self.close)
+            return self._loop
+
+
+class _Facade:
+    def __init__(self, inner: Any, background: _Background) -> None:
+        self._inner = inner
+        self._background = background
+
+
+def _blocking(
+    method: Callable[Concatenate[Any, P], Coroutine[Any, Any, T]],
+) -> Callable[Concatenate[Any, P], T]:
+    def call(self: _Facade, /, *args: P.args, **kwargs: P.kwargs) -> T:
+        return self._background.wait(method(self._inner, *args, **kwargs))
+
+    call.__doc__ = method.__doc__
+    return call
+
+
+def _iterating(
+    method: Callable[Concatenate[Any, P], AsyncIterator[T]],
+) -> Callable[Concatenate[Any, P], Iterator[T]]:
+    def call(self: _Facade, /, *args: P.args, **kwargs: P.kwargs) -> Iterator[T]:
+        return self._background.iterate(method(self._inner, *args, **kwargs))
+
+    call.__doc__ = method.__doc__
+    return call
+
+
+class SyncRun(_Facade, Generic[T]):
+    @property
+    def id(self) -> str:
+        return str(self._inner.id)
+
+    def result(self, *, timeout: Span | None = None) -> T:
+        run: Run[T] = self._inner
+        return self._background.wait(run.result(timeout=timeout))
+
+    status = _blocking(Run.status)
+    info = _blocking(Run.info)
+    send_event = _blocking(Run.send_event)
+    cancel = _blocking(Run.cancel)
+    retry = _blocking(Run.retry)
+    wake = _blocking(Run.wake)
+    set_attributes = _blocking(Run.set_attributes)
+    delete = _blocking(Run.delete)
+    stream = _iterating(Run.stream)
+    events = _iterating(Run.events)
+
+
+class SyncAlarm(_Facade):
+    set = _blocking(Alarm.set)
+    get = _blocking(Alarm.get)
+    cancel = _blocking(Alarm.cancel)
+
+
+class SyncQueue(_Facade):
+    send = _blocking(Queue.send)
+    send_many = _blocking(Queue.send_many)
+    depth = _blocking(Queue.depth)
+    redrive = _blocking(Queue.redrive)
+    dead_letters = _iterating(Queue.dead_letters)
+
+    def alarm(self, key: str) -> SyncAlarm:
+        return SyncAlarm(self._inner.alarm(key), self._background)
+
+
+class SyncClient(_Facade):
+    """Takes Client's arguments. Make one for the process: any number of threads can share it."""
+
+    def __init__(self, address: str | None = None, **options: Any) -> None:
+        client = Client(address, **options)
+        super().__init__(client, _Background(client))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._background.close()
+
+    @overload
+    def start(
+        self, workflow: Workflow[In, T], input: In = ..., **options: Unpack[StartOptions]
+    ) -> SyncRun[T]: ...
+    @overload
+    def start(self, workflow: str, input: Any = None, **options: Unpack[StartOptions]) -> SyncRun[Any]: ...
+    def start(self, workflow: Any, input: Any = None, **options: Unpack[StartOptions]) -> SyncRun[Any]:
+        return SyncRun(self._background.wait(self._inner.start(workflow, input, **options)), self._background)
+
+    @overload
+    def execute(self, workflow: Workflow[In, T], input: In = ..., **options: Unpack[StartOptions]) -> T: ...
+    @overload
+    def execute(self, workflow: str, input: Any = None, **options: Unpack[StartOptions]) -> Any: ...
+    def execute(self, workflow: Any, input: Any = None, **options: Unpack[StartOptions]) -> Any:
+        return self._background.wait(self._inner.execute(workflow, input, **options))
+
+    def run(self, id: str, *, returns: Any = Any) -> SyncRun[Any]:
+        return SyncRun(self._inner.run(id, returns=returns), self._background)
+
+    def queue(self, name: str) -> SyncQueue:
+        return SyncQueue(self._inner.queue(name), self._background)
+
+    runs = _iterating(Client.runs)
+    resume_hook = _blocking(Client.resume_hook)
+    call = _blocking(Client.call)

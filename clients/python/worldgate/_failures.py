@@ -1,0 +1,43 @@
+"""Errors as the log keeps them: {"message", "type", "stack"}."""
+
+import json
+import traceback
+
+from worldgate._codec import JSON
+from worldgate._errors import StepFailed
+from worldgate.v1.common_pb2 import Payload
+
+_MOST_CHARACTERS = 8000
+
+
+def printable(text: str) -> str:
+    return text.encode(errors="replace").decode()
+
+
+def describe(error: BaseException) -> str:
+    """Works for any error, even one whose `__str__` fails."""
+    try:
+        return printable(str(error)[:_MOST_CHARACTERS]) or type(error).__name__
+    except Exception:
+        return type(error).__name__
+
+
+def record_failure(error: BaseException, max_bytes: int) -> Payload:
+    # A character takes up to six bytes in JSON, and there are three texts.
+    room = min(_MOST_CHARACTERS, max_bytes // 20)
+    if isinstance(error, StepFailed):
+        kind, stack = error.type, error.stack
+    else:
+        kind, stack = type(error).__name__, "".join(traceback.format_exception(error))
+    fields = {"message": describe(error)[:room], "type": kind[:room], "stack": stack[-room:]}
+    return Payload(data=printable(json.dumps(fields, ensure_ascii=False)).encode(), content_type=JSON)
+
+
+def read_failure(payload: Payload) -> tuple[str, str, str]:
+    """The message, type and stack. Another SDK's error may be anything, and then it is all message."""
+    text = payload.data.decode(errors="replace")
+    try:
+        fields = json.loads(text)
+        return str(fields["message"]), str(fields.get("type") or ""), str(fields.get("stack") or "")
+    except (ValueError, TypeError, KeyError):
+        return text, "", ""

@@ -1,0 +1,1 @@
+"""What a queue consumer sees."""

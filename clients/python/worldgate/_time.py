@@ -1,0 +1,32 @@
+"""Lengths and points of time, from users' types to the API's."""
+
+from datetime import UTC, datetime, timedelta
+from typing import TypeAlias
+
+from google.protobuf.duration_pb2 import Duration
+from google.protobuf.timestamp_pb2 import Timestamp
+
+Span: TypeAlias = timedelta | float
+"""A timedelta, or seconds."""
+
+
+def seconds(span: Span) -> float:
+    return span.total_seconds() if isinstance(span, timedelta) else float(span)
+
+
+def duration(span: Span) -> Duration:
+    """A span in the past is no time at all."""
+    whole, micros = divmod(round(max(seconds(span), 0) * 1e6), 1_000_000)
+    return Duration(seconds=whole, nanos=micros * 1000)
+
+
+def timestamp(moment: datetime) -> Timestamp:
+    if moment.tzinfo is None:
+        raise ValueError(f"{moment} has no time zone. Give it one, such as tzinfo=UTC.")
+    stamp = Timestamp()
+    stamp.FromDatetime(moment)
+    return stamp
+
+
+def moment(stamp: Timestamp) -> datetime:
+    return stamp.ToDatetime(tzinfo=UTC)

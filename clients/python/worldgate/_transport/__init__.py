@@ -1,0 +1,1 @@
+"""How calls reach a World: where it is, the stream that carries them, and repeating them."""

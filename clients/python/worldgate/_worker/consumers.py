@@ -1,0 +1,89 @@
+"""Calls a consumer with batches, and settles what it leaves open."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Sequence
+from typing import Any
+
+from worldgate._errors import CallError, FatalError, InvalidValue, LeaseLost
+from worldgate._failures import describe
+from worldgate._queue.batch import Batch, Message
+from worldgate._queue.definition import Consumer
+from worldgate._time import duration
+from worldgate._worker.runtime import Runtime
+from worldgate._worker.source import Source
+from worldgate.v1.messages_pb2 import Delivery
+from worldgate.v1.queue_pb2 import ReceiveRequest
+
+logger = logging.getLogger("worldgate")
+
+
+class ConsumerSource(Source):
+    def __init__(
+        self, consumer: Consumer[Any], request: ReceiveRequest, concurrency: int, runtime: Runtime
+    ) -> None:
+        request.queues.append(consumer.queue)
+        request.linger.CopyFrom(duration(consumer.max_wait))
+        request.max_attempts = consumer.max_retries + 1
+        request.discard_exhausted = not consumer.dead_letter
+        super().__init__(request, consumer.concurrency or concurrency, runtime)
+        self._consumer = consumer
+        self._codec = consumer.codec
+
+    def _wanted(self, room: int) -> int:
+        return self._consumer.batch_size
+
+    async def accept(self, deliveries: Sequence[Delivery]) -> None:
+        # A lost lease does not stop the consumer: it may have replaced its own alarm, or hold other messages.
+        self._runtime.leases.held.update((delivery.lease_token, None) for delivery in deliveries)
+        if any(delivery.after_crash for delivery in deliveries):
+            # If it is what killed the last worker, it must not spend the attempts of other messages.
+            await self._until_fewer_than(1)
+            self._start(self._handle(deliveries))
+            await self._until_fewer_than(1)
+        else:
+            self._start(self._handle(deliveries))
+
+    async def _handle(self, deliveries: Sequence[Delivery]) -> None:
+        consumer, gateway = self._consumer, self._runtime.gateway
+        readable = []
+        for delivery in deliveries:
+            try:
+                body = self._codec.decode(delivery.message.body, "The message")
+            except InvalidValue as error:
+                logger.warning("A message of %r was rejected: %s", consumer.queue, error)
+                await self._quietly(Message(delivery, None, gateway, None).reject(str(error)))
+            else:
+                readable.append(Message(delivery, body, gateway, consumer.retry_delay))
+        if readable:
+            await self._consume(Batch(readable))
+        for delivery in deliveries:
+            self._runtime.leases.held.pop(delivery.lease_token, None)
+
+    async def _consume(self, batch: Batch[Any]) -> None:
+        try:
+            await self._consumer.function(batch)
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            task = asyncio.current_task()
+            if task and task.cancelling():
+                raise
+            logger.warning("A batch of %r failed.", self._consumer.queue, exc_info=True)
+            reason = f"{type(error).__name__}: {describe(error)}"
+            settlements = [
+                message.reject(reason) if isinstance(error, FatalError) else message.retry(reason=reason)
+                for message in batch
+                if not message.settled
+            ]
+            await asyncio.gather(*map(self._quietly, settlements))
+        else:
+            await self._quietly(batch.ack())
+
+    async def _quietly(self, settlement: Awaitable[None]) -> None:
+        try:
+            await settlement
+        except LeaseLost:
+            logger.info(
+                "A message of %r was replaced, or has passed to another worker.", self._consumer.queue
+            )
+        except CallError as error:
+            logger.warning("A message of %r could not be settled: %s", self._consumer.queue, error)

@@ -1,0 +1,49 @@
+"""Keeps a worker's leases alive, all in one call."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from worldgate._batches import MOST_ITEMS
+from worldgate._errors import CallError
+from worldgate._time import duration
+from worldgate._transport.gateway import Gateway, new_request_id
+from worldgate.v1 import queue_pb2
+
+logger = logging.getLogger("worldgate")
+
+
+class Leases:
+    def __init__(self, gateway: Gateway, seconds: float) -> None:
+        self.length = duration(seconds)
+        # Each lease token, with what to do if it is lost.
+        self.held: dict[str, Callable[[], object] | None] = {}
+        self._gateway = gateway
+        # After a reconnect, the gateway keeps the leases for only two seconds.
+        self._interval = min(1, seconds / 3)
+
+    async def keep(self) -> None:
+        while True:
+            await asyncio.sleep(self._interval)
+            tokens = list(self.held)
+            for start in range(0, len(tokens), MOST_ITEMS):
+                await self._extend(tokens[start : start + MOST_ITEMS])
+
+    async def _extend(self, tokens: list[str]) -> None:
+        try:
+            request = queue_pb2.ExtendRequest(lease_tokens=tokens, lease=self.length)
+            response = await self._gateway.call(request, queue_pb2.ExtendResponse)
+        except CallError as error:
+            logger.warning("Leases could not be renewed: %s", error)
+            return
+        for token in response.lost_lease_tokens:
+            if on_lost := self.held.pop(token, None):
+                on_lost()
+
+    async def hand_back(self, token: str, delay: float = 0, reason: str = "") -> None:
+        """Gives a message up without spending an attempt."""
+        self.held.pop(token, None)
+        request = queue_pb2.RescheduleRequest(
+            lease_token=token, delay=duration(delay), reason=reason, request_id=new_request_id()
+        )
+        await self._gateway.call(request, queue_pb2.RescheduleResponse)

@@ -1,0 +1,55 @@
+"""Receives one kind of work, as much as there is room for."""
+
+import asyncio
+from abc import ABC, abstractmethod
+from collections.abc import Coroutine, Sequence
+from typing import Any
+
+from worldgate._time import duration
+from worldgate._worker.runtime import Runtime
+from worldgate.v1.messages_pb2 import Delivery
+from worldgate.v1.queue_pb2 import ReceiveRequest, ReceiveResponse
+
+
+class Source(ABC):
+    def __init__(self, request: ReceiveRequest, concurrency: int, runtime: Runtime) -> None:
+        self._request = request
+        self._concurrency = concurrency
+        self._runtime = runtime
+        self._in_progress: set[asyncio.Task[None]] = set()
+        self._one_ended = asyncio.Event()
+
+    async def receive(self, wait: float) -> int:
+        """Waits for room, then up to `wait` seconds for work. Starts it, and returns how much there was."""
+        await self._until_fewer_than(self._concurrency)
+        self._request.max_messages = self._wanted(self._concurrency - len(self._in_progress))
+        self._request.wait.CopyFrom(duration(wait))
+        deliveries = (await self._runtime.gateway.call(self._request, ReceiveResponse, wait)).deliveries
+        if deliveries:
+            await self.accept(deliveries)
+        return len(deliveries)
+
+    @abstractmethod
+    async def accept(self, deliveries: Sequence[Delivery]) -> None:
+        """Takes over the leases, and starts the work."""
+
+    @abstractmethod
+    def _wanted(self, room: int) -> int:
+        """How many messages to ask for."""
+
+    def _start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        task = asyncio.create_task(work)
+        self._in_progress.add(task)
+        self._runtime.tasks.add(task)
+        task.add_done_callback(self._forget)
+        return task
+
+    def _forget(self, task: asyncio.Task[None]) -> None:
+        self._in_progress.discard(task)
+        self._runtime.tasks.discard(task)
+        self._one_ended.set()
+
+    async def _until_fewer_than(self, count: int) -> None:
+        while len(self._in_progress) >= count:
+            self._one_ended.clear()
+            await self._one_ended.wait()

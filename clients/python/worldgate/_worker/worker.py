@@ -1,0 +1,222 @@
+"""`Worker`: runs workflows and consumers."""
+
+import asyncio
+import logging
+import os
+import socket
+from collections.abc import AsyncIterator, Coroutine, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from datetime import timedelta
+from types import ModuleType
+from typing import Any, Self, TypeAlias
+
+from worldgate._client.client import Client
+from worldgate._queue.definition import Consumer
+from worldgate._time import Span, seconds
+from worldgate._transport.gateway import LONG_POLL, Gateway
+from worldgate._worker.consumers import ConsumerSource
+from worldgate._worker.leases import Leases
+from worldgate._worker.runs import RunSource
+from worldgate._worker.runtime import Runtime
+from worldgate._worker.source import Source
+from worldgate._workflow.definition import Workflow
+from worldgate.v1.admin_pb2 import GetInfoRequest, GetInfoResponse
+from worldgate.v1.queue_pb2 import ReceiveRequest
+
+logger = logging.getLogger("worldgate")
+
+Definition: TypeAlias = Workflow[Any, Any] | Consumer[Any] | ModuleType
+
+# Threads are made only when needed, and one run can have many steps in progress.
+_THREADS_PER_RUN = 16
+_LAST_WORDS = 2
+
+
+class Worker:
+    """Runs the given workflows and consumers, and all those of the given modules.
+
+    `concurrency` limits the runs in progress, and each consumer's batches. `queues` defaults to `default`
+    and the queues that the workflows name. When it stops, steps and batches in progress get `grace` to end.
+    Up to `cache_size` waiting runs stay in memory, to spare their replay.
+    """
+
+    def __init__(
+        self,
+        definitions: Iterable[Definition],
+        *,
+        client: Client | None = None,
+        queues: Sequence[str] = (),
+        concurrency: int = 100,
+        lease: Span = timedelta(seconds=30),
+        grace: Span = timedelta(seconds=25),
+        deployment: str = "",
+        cache_size: int = 200,
+    ) -> None:
+        if concurrency < 1 or seconds(lease) <= 0:
+            raise ValueError("`concurrency` and `lease` must be more than zero.")
+        self.workflows, self.consumers = _sort_out(definitions)
+        named = [queues] if isinstance(queues, str) else queues
+        self.queues = sorted(
+            {*named} or {workflow.queue or "default" for workflow in self.workflows.values()}
+        )
+        self.id = f"{socket.gethostname()[:200]}:{os.getpid()}:{os.urandom(3).hex()}"
+        self._client = client
+        self._concurrency = concurrency
+        self._lease = seconds(lease)
+        self._grace = seconds(grace)
+        self._deployment = deployment
+        self._cache_size = cache_size
+        self._stopping = asyncio.Event()
+        self._background: asyncio.Task[None]
+
+    async def run(self) -> None:
+        """Works until `stop`, through any outage of the gateway. Raises if the gateway refuses the worker."""
+        await self._work_until_stopped(self._serve())
+
+    async def run_until_idle(self, *, timeout: Span | None = None) -> None:
+        """Does the work that is due, waiting for none. At `timeout` it acts as on `stop`."""
+        await self._work_until_stopped(self._work_off(), None if timeout is None else seconds(timeout))
+
+    def stop(self) -> None:
+        """Starts no more steps or batches, lets those in progress end, and hands the runs back."""
+        self._stopping.set()
+
+    async def __aenter__(self) -> Self:
+        """Works in the background for the length of the block."""
+        self._background = asyncio.create_task(self.run())
+        self._background.add_done_callback(_report_failure)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        self.stop()
+        await self._background
+
+    async def _work_until_stopped(
+        self, work: Coroutine[Any, Any, None], timeout: float | None = None
+    ) -> None:
+        working = asyncio.create_task(work)
+        stopping = asyncio.create_task(self._stopping.wait())
+        try:
+            await asyncio.wait([working, stopping], timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            stopping.cancel()
+            working.cancel()
+            await asyncio.wait([working])
+            self._stopping.clear()
+        if not working.cancelled():
+            working.result()
+
+    async def _serve(self) -> None:
+        async def keep_receiving(source: Source) -> None:
+            while True:
+                await source.receive(LONG_POLL)
+
+        async with self._session() as (_, sources):
+            logger.info(
+                "Worker is ready. Workflows: %s. Consumers: %s.",
+                *map(_names, (self.workflows, self.consumers)),
+            )
+            await _all_or_first_error([keep_receiving(source) for source in sources])
+
+    async def _work_off(self) -> None:
+        async with self._session() as (runtime, sources):
+            while True:
+                # Work that ends during the look may have queued more, too late to be seen.
+                was_busy = bool(runtime.tasks)
+                if sum([await source.receive(0) for source in sources]):
+                    continue
+                if runtime.tasks:
+                    await asyncio.wait(runtime.tasks, return_when=asyncio.FIRST_COMPLETED)
+                elif not was_busy:
+                    return
+
+    @asynccontextmanager
+    async def _session(self) -> AsyncIterator[tuple[Runtime, list[Source]]]:
+        """Keeps the leases of what the block receives, and drains when the block ends."""
+        async with AsyncExitStack() as stack:
+            client = self._client or await stack.enter_async_context(Client())
+            runtime = await self._connect(Gateway(client.connection))
+            stack.callback(runtime.threads.shutdown, wait=False, cancel_futures=True)
+            stack.callback(asyncio.create_task(runtime.leases.keep()).cancel)
+            sources: list[Source] = [
+                ConsumerSource(consumer, self._receive_request(runtime), self._concurrency, runtime)
+                for consumer in self.consumers.values()
+            ]
+            if self.workflows:
+                request = self._receive_request(runtime)
+                request.MergeFrom(
+                    ReceiveRequest(sdk="worldgate", queues=self.queues, workflow_names=self.workflows)
+                )
+                runs = RunSource(self.workflows, request, self._concurrency, self._cache_size, runtime)
+                stack.callback(runs.close)
+                sources.append(runs)
+            stack.push_async_callback(self._drain, runtime)
+            yield runtime, sources
+
+    async def _connect(self, gateway: Gateway) -> Runtime:
+        info = await gateway.call(GetInfoRequest(), GetInfoResponse)
+        namespace, routes_url = gateway.connection.namespace, info.base_url
+        if routes_url and namespace != "default":
+            routes_url += f"/namespaces/{namespace}"
+        threads = ThreadPoolExecutor(max(256, self._concurrency * _THREADS_PER_RUN), "worldgate-step")
+        return Runtime(gateway, Leases(gateway, self._lease), threads, info.max_payload_bytes, routes_url)
+
+    def _receive_request(self, runtime: Runtime) -> ReceiveRequest:
+        return ReceiveRequest(worker_id=self.id, lease=runtime.leases.length, deployment_id=self._deployment)
+
+    async def _drain(self, runtime: Runtime) -> None:
+        runtime.draining = True
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._grace):
+                while runtime.tasks:
+                    await asyncio.wait(runtime.tasks)
+        for task in runtime.tasks:
+            task.cancel()
+        # What cannot be handed back in time comes back when its lease runs out.
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_LAST_WORDS):
+                if runtime.tasks:
+                    await asyncio.wait(runtime.tasks, timeout=_LAST_WORDS / 2)
+                hand_backs = map(runtime.leases.hand_back, list(runtime.leases.held))
+                await asyncio.gather(*hand_backs, return_exceptions=True)
+
+
+async def _all_or_first_error(coroutines: list[Coroutine[Any, Any, None]]) -> None:
+    try:
+        async with asyncio.TaskGroup() as group:
+            for coroutine in coroutines:
+                group.create_task(coroutine)
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(names) or "none"
+
+
+def _report_failure(task: asyncio.Task[None]) -> None:
+    if not task.cancelled() and task.exception():
+        logger.error("The worker has stopped: %s", task.exception())
+
+
+def _sort_out(
+    definitions: Iterable[Definition],
+) -> tuple[dict[str, Workflow[Any, Any]], dict[str, Consumer[Any]]]:
+    workflows: dict[str, Workflow[Any, Any]] = {}
+    consumers: dict[str, Consumer[Any]] = {}
+    for given in definitions:
+        if not isinstance(given, Workflow | Consumer | ModuleType):
+            raise TypeError(f"{given!r} is not a workflow, a consumer or a module.")
+        for item in vars(given).values() if isinstance(given, ModuleType) else [given]:
+            if isinstance(item, Workflow) and workflows.setdefault(item.name, item) is not item:
+                raise ValueError(
+                    f'Two workflows are named "{item.name}". Rename one with @workflow(name=...).'
+                )
+            if isinstance(item, Consumer) and consumers.setdefault(item.queue, item) is not item:
+                raise ValueError(
+                    f'The queue "{item.queue}" has two consumers. Each message goes to only one.'
+                )
+    if not workflows and not consumers:
+        raise ValueError("There is nothing to run. Mark functions with @workflow or @consumer.")
+    return workflows, consumers

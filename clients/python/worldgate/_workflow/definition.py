@@ -1,0 +1,101 @@
+"""The `@workflow` decorator."""
+
+import inspect
+from collections.abc import Callable, Coroutine
+from functools import cached_property, update_wrapper
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar, overload
+
+from worldgate._codec import UNTYPED, Codec, codec_of, declared_type, result_codec
+from worldgate.v1.common_pb2 import Payload
+
+if TYPE_CHECKING:
+    from worldgate._workflow.step import Step
+
+In = TypeVar("In")
+Out = TypeVar("Out")
+
+
+class Workflow(Generic[In, Out]):
+    """A function that a worker runs durably. Called by another workflow, it is part of that one's run."""
+
+    def __init__(self, function: Callable[..., Coroutine[Any, Any, Out]], name: str, queue: str) -> None:
+        parameters = list(inspect.signature(function).parameters.values())
+        if not inspect.iscoroutinefunction(function) or len(parameters) not in (1, 2):
+            raise TypeError(
+                f"A workflow is `async def {function.__name__}(step)` or `(step, input)`. "
+                "To pass several values, put them in a dataclass."
+            )
+        update_wrapper(self, function)
+        self.function = function
+        self.name = name or function.__name__
+        self.queue = queue
+        self._input = parameters[1] if parameters[1:] else None
+        self._input_is_optional = self._input is None or self._input.default is not self._input.empty
+
+    def __call__(self, step: "Step", *input: In) -> Coroutine[Any, Any, Out]:
+        return self.function(step, *input)
+
+    @cached_property
+    def input_codec(self) -> Codec:
+        return codec_of(declared_type(self.function, self._input.name)) if self._input else UNTYPED
+
+    @cached_property
+    def output_codec(self) -> Codec:
+        return result_codec(self.function)
+
+    def encode_input(self, input: Any) -> Payload:
+        codec = UNTYPED if input is None and self._input_is_optional else self.input_codec
+        return codec.encode(input, f'The input of "{self.name}"')
+
+    async def run(self, step: "Step", input: Payload) -> Out:
+        if self._input is None or (self._input_is_optional and input.data in (b"", b"null")):
+            return await self.function(step)
+        return await self.function(step, self.input_codec.decode(input, f'The input of "{self.name}"'))
+
+
+class _Decorator(Protocol):
+    @overload
+    def __call__(
+        self, function: Callable[["Step", In], Coroutine[Any, Any, Out]], /
+    ) -> Workflow[In, Out]: ...
+    @overload
+    def __call__(self, function: Callable[["Step"], Coroutine[Any, Any, Out]], /) -> Workflow[None, Out]: ...
+
+
+@overload
+def workflow(function: Callable[["Step", In], Coroutine[Any, Any, Out]], /) -> Workflow[In, Out]: ...
+@overload
+def workflow(function: Callable[["Step"], Coroutine[Any, Any, Out]], /) -> Workflow[None, Out]: ...
+@overload
+def workflow(*, name: str = "", queue: str = "") -> _Decorator: ...
+def workflow(function: Any = None, /, *, name: str = "", queue: str = "") -> Any:
+    """Makes `async def f(step, input)` a workflow, named after the function unless `name` says otherwise.
+
+    Its runs go to `queue`; by default, to the one that the gateway routes the name to.
+    """
+    if function is None:
+        return lambda function: Workflow(function, name, queue)
+    if not callable(function):
+        raise TypeError("Give the name by keyword: @workflow(name=...).")
+    return Workflow(function, name, queue)
+
+
+class Target(NamedTuple):
+    """What it takes to start a workflow that is given as itself or by name."""
+
+    name: str
+    queue: str
+    input: Payload
+    output_codec: Codec
+
+    @classmethod
+    def of(cls, workflow: Workflow[Any, Any] | str, input: Any, queue: str, returns: Any) -> "Target":
+        if isinstance(workflow, str):
+            return cls(
+                workflow, queue, UNTYPED.encode(input, f'The input of "{workflow}"'), codec_of(returns)
+            )
+        if not isinstance(workflow, Workflow):
+            raise TypeError(f"{workflow!r} is not a workflow. Decorate it with @workflow, or give a name.")
+        return cls(
+            workflow.name, queue or workflow.queue, workflow.encode_input(input), workflow.output_codec
+        )

@@ -1,0 +1,151 @@
+"""What a run's log adds up to, for the code that replays it.
+
+A *key* names an operation by its kind and correlation ID, such as `step read#1`. Outcomes queue on
+*channels*: an operation's key for its own, `event <name>` and `payload <hook ID>` for what is sent.
+"""
+
+import hashlib
+import itertools
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from google.protobuf.timestamp_pb2 import Timestamp
+
+from worldgate.v1.log_pb2 import Event
+
+INBOX = "$inbox"
+
+
+class Outcome(NamedTuple):
+    slot: int
+    kind: str
+    event: Event
+
+
+@dataclass(slots=True)
+class OpenStep:
+    attempt: int = 0
+    running: bool = False
+    started_at: Timestamp | None = None
+
+
+class History:
+    def __init__(self, run_id: str, created: Event) -> None:
+        self.run_id = run_id
+        self.created_ms = created.created_at.ToMilliseconds()
+        self.count = 1
+        self.started = False
+        self.finished = False
+        self.retries = 0
+        self.steps: dict[str, OpenStep] = {}
+        self.open_waits: set[str] = set()
+        self.outcomes: dict[str, deque[Outcome]] = {}
+        self.new_channels: list[str] = []
+        # The slot of each operation in the log, and those of them that the code has yet to ask for.
+        self.logged: dict[str, int] = {}
+        self.unclaimed: dict[str, None] = {}
+        # Disposals and responses, which the gateway can also write.
+        self.noted: set[str] = set()
+        # Steps whose result the code got before it was committed.
+        self.handed_early: set[str] = set()
+        self._claimed: set[str] = set()
+        self._retired: set[str] = set()
+        self._setbacks: dict[str, int] = {}
+        self._failed_step = ""
+
+    def digest(self, text: str) -> str:
+        return hashlib.sha256(f"{self.run_id}\n{self.created_ms}\n{text}".encode()).hexdigest()[:32]
+
+    def identify(self, kind: str, base: str, to_id: Callable[[str], str] = str) -> str:
+        """The correlation ID for an operation, past those that a retry of the run has retired."""
+        if not self._retired:
+            return to_id(base)
+        ids = (to_id(f"{base}@{times}" if times else base) for times in itertools.count())
+        return next(id for id in ids if f"{kind} {id}" not in self._retired)
+
+    def claim(self, key: str) -> None:
+        """The code has asked for this operation."""
+        if key in self.logged:
+            self.unclaimed.pop(key, None)
+        else:
+            self._claimed.add(key)
+
+    def apply(self, event: Event, slot: int, at: Timestamp) -> None:
+        id = event.correlation_id
+        kind = event.WhichOneof("body") or ""
+        match kind:
+            case "step_started" | "step_created":
+                if (step := self.steps.get(id)) is None:
+                    step = self.steps[id] = OpenStep()
+                    self._log(f"step {id}", slot)
+                if kind == "step_started":
+                    step.attempt += 1
+                    step.running = True
+                    step.started_at = at
+            case "step_completed" | "step_failed":
+                self.steps.pop(id, None)
+                if kind == "step_failed":
+                    self._setbacks[f"step {id}"] = slot
+                if id in self.handed_early:
+                    self.handed_early.remove(id)
+                else:
+                    self._offer(f"step {id}", Outcome(slot, kind, event))
+            case "run_started":
+                self.started = True
+            case "run_completed" | "run_cancelled" | "run_failed":
+                self.finished = True
+                self._failed_step = event.run_failed.step_id
+            case "step_retrying":
+                self.steps[id].running = False
+            case "wait_created":
+                self.open_waits.add(id)
+                if not id.startswith("retry:"):
+                    self._log(f"wait {id}", slot)
+            case "wait_completed":
+                self.open_waits.discard(id)
+                if event.wait_completed.abandoned:
+                    self._setbacks[f"wait {id}"] = slot
+                elif not id.startswith("retry:"):
+                    self._offer(f"wait {id}", Outcome(slot, kind, event))
+            case "hook_created" | "hook_conflict":
+                self._log(f"hook {id}", slot)
+                self._offer(f"hook {id}", Outcome(slot, kind, event))
+            case "hook_received" if event.hook_received.HasField("response_to"):
+                self.noted.add(f"response {id}")
+            case "hook_received":
+                channel = f"event {event.hook_received.name}" if id == INBOX else f"payload {id}"
+                self._offer(channel, Outcome(slot, kind, event))
+            case "hook_disposed":
+                self.noted.add(f"disposal {id}")
+            case "attr_set" if id.startswith("attr:"):
+                self._log(f"attributes {id}", slot)
+            case "run_retried":
+                self._retire()
+
+    def _log(self, key: str, slot: int) -> None:
+        self.logged[key] = slot
+        if key in self._claimed:
+            self._claimed.remove(key)
+        else:
+            self.unclaimed[key] = None
+
+    def _offer(self, channel: str, outcome: Outcome) -> None:
+        self.outcomes.setdefault(channel, deque()).append(outcome)
+        self.new_channels.append(channel)
+
+    def _retire(self) -> None:
+        """Forgets the step that failed the run, and what the workflow did about that failure."""
+        self.finished = False
+        self.retries += 1
+        failed_at = self._setbacks.get(f"step {self._failed_step}")
+        if failed_at is None:
+            return
+        retired = {f"step {self._failed_step}"}
+        retired.update(key for key, slot in self.logged.items() if slot > failed_at)
+        retired.update(key for key, slot in self._setbacks.items() if slot > failed_at)
+        for key in retired:
+            self.unclaimed.pop(key, None)
+            self.outcomes.pop(key, None)
+        self._retired |= retired

@@ -1,0 +1,132 @@
+"""An event loop for one run, with no clock and no I/O.
+
+Workflow code can only wait for what the log hands it. So when this loop has nothing to do, the code is
+blocked, and `gather`, `wait`, `TaskGroup` and the rest take the same path in every replay.
+"""
+
+import asyncio
+import logging
+import sys
+from collections import deque
+from collections.abc import Callable
+from contextlib import suppress
+from contextvars import Context, copy_context
+from types import FrameType
+from typing import Any, NoReturn
+
+from worldgate._errors import NotReplayable
+
+logger = logging.getLogger("worldgate")
+
+# Code that keeps catching its cancellation is left to the garbage collector.
+_MOST_CANCELLATIONS = 100
+
+
+class _Task(asyncio.Task[Any]):
+    """Hashes by its number, so that the sets of `asyncio.wait` iterate in the same order every time."""
+
+    def __init__(self, coroutine: Any, number: int, **options: Any) -> None:
+        self._number = number
+        super().__init__(coroutine, **options)
+
+    def __hash__(self) -> int:
+        return self._number
+
+
+class WorkflowLoop(asyncio.AbstractEventLoop):
+    def __init__(self, seed: int) -> None:
+        self._ready: deque[tuple[Callable[..., object], tuple[Any, ...], Context]] = deque()
+        self._tasks: dict[asyncio.Task[Any], None] = {}
+        self._last_number = seed
+        self._closed = False
+
+    def start(self, coroutine: Any) -> asyncio.Task[Any]:
+        """Creates the main task."""
+        task = asyncio.Task(coroutine, loop=self)
+        self._tasks[task] = None
+        return task
+
+    def run_until_blocked(self) -> None:
+        """Runs inside a task of the worker's loop, which steps aside meanwhile."""
+        outer_loop = asyncio.get_running_loop()
+        outer_task = asyncio.current_task(outer_loop)
+        assert outer_task
+        asyncio._leave_task(outer_loop, outer_task)
+        asyncio._set_running_loop(self)
+        try:
+            while self._ready:
+                callback, args, context = self._ready.popleft()
+                # The task has kept it as its result, so it fails the run and not the worker.
+                with suppress(SystemExit):
+                    context.run(callback, *args)
+        finally:
+            asyncio._set_running_loop(outer_loop)
+            asyncio._enter_task(outer_loop, outer_task)
+
+    def close(self) -> None:
+        """Unwinds the code that is still waiting."""
+        self._closed = True
+        for _ in range(_MOST_CANCELLATIONS):
+            if not sum([task.cancel() for task in self._tasks]):
+                break
+            self.run_until_blocked()
+
+    def call_soon(self, callback: Any, *args: Any, context: Context | None = None) -> Any:  # type: ignore[override]
+        self._ready.append((callback, args, copy_context() if context is None else context))
+
+    def create_future(self) -> asyncio.Future[Any]:
+        return asyncio.Future(loop=self)
+
+    def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
+        if _called_by_as_completed(sys._getframe(1)):
+            coro.close()
+            raise NotReplayable(
+                "`asyncio.as_completed` starts coroutines in a different order each time. "
+                "Give it tasks: `as_completed([asyncio.create_task(...), ...])`."
+            )
+        self._last_number += 1
+        task = _Task(coro, self._last_number, loop=self, **options)
+        self._tasks[task] = None
+        task.add_done_callback(self._tasks.pop)
+        return task
+
+    def call_exception_handler(self, context: dict[str, Any]) -> None:
+        if not self._closed:
+            logger.warning("In a workflow: %s", context["message"], exc_info=context.get("exception"))
+
+    def get_debug(self) -> bool:
+        return False
+
+    def is_running(self) -> bool:
+        return True
+
+    def is_closed(self) -> bool:
+        return False
+
+    def _refuse_timer(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotReplayable(
+            "Workflow code cannot use asyncio's timers or do I/O, because it is replayed. Wait with "
+            "`step.sleep`, limit time with the `timeout=` of `step.do` or `step.wait_for_event`, and make "
+            "calls inside `step.do`."
+        )
+
+    time = call_later = call_at = _refuse_timer
+
+    def _refuse_io(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise NotReplayable(
+            "Workflow code cannot do I/O or use threads, because it is replayed. "
+            "Move this into a function, and run that with `step.do`."
+        )
+
+    run_in_executor = call_soon_threadsafe = getaddrinfo = getnameinfo = _refuse_io
+    create_connection = create_unix_connection = create_datagram_endpoint = create_server = _refuse_io
+    subprocess_exec = subprocess_shell = add_reader = add_writer = add_signal_handler = _refuse_io
+    sock_connect = sock_accept = sock_recv = sock_sendall = connect_read_pipe = _refuse_io
+
+
+def _called_by_as_completed(frame: FrameType | None) -> bool:
+    while frame and frame.f_globals.get("__name__") == "asyncio.tasks":
+        if frame.f_code.co_name == "as_completed":
+            return True
+        frame = frame.f_back
+    return False

@@ -1,0 +1,104 @@
+"""`worldgate worker`"""
+
+import asyncio
+import gc
+import importlib
+import logging
+import os
+import signal
+import sys
+import threading
+from types import ModuleType
+from typing import Annotated
+
+from typer import Argument, Option
+
+from worldgate import Client, Worker, WorldgateError
+from worldgate_server.startup import StartupError
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+
+
+def worker(
+    modules: Annotated[
+        list[str], Argument(metavar="MODULE...", help="Such as `flows`, `app.flows` or `app/flows.py`.")
+    ],
+    lease: Annotated[float, Option(help="Seconds that a silent worker keeps its work.")] = 30,
+    concurrency: Annotated[
+        int, Option(help="Runs in progress at once, and batches for each consumer.")
+    ] = 100,
+    queue: Annotated[
+        list[str] | None,
+        Option(help="Take runs from this queue. Repeatable.", show_default="the workflows' own"),
+    ] = None,
+    deployment: Annotated[str, Option(help="Take the runs that are pinned to this deployment.")] = "",
+    grace: Annotated[float, Option(help="Seconds that running steps get to finish on SIGTERM.")] = 25,
+) -> None:
+    """Run the workflows and consumers of Python modules in this folder. SIGTERM drains."""
+    import uvloop
+
+    # Steps may start other programs, which need nothing of gRPC's.
+    os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
+    sys.path.insert(0, os.getcwd())
+    definitions = [_load(name) for name in modules]
+    # After the modules, so that their own logging set-up wins.
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
+    logger = logging.getLogger("worldgate")
+    logger.setLevel(logger.level or logging.INFO)
+    try:
+        client = Client()
+        running = Worker(
+            definitions,
+            client=client,
+            queues=queue or (),
+            concurrency=concurrency,
+            lease=lease,
+            grace=grace,
+            deployment=deployment,
+        )
+    except ValueError as error:
+        raise StartupError(str(error)) from None
+    gc.freeze()
+    try:
+        uvloop.run(_work(running, client))
+    except (WorldgateError, OSError) as error:
+        raise StartupError(str(error)) from None
+    if any(
+        thread.name.startswith("worldgate-step") and _is_stuck(thread) for thread in threading.enumerate()
+    ):
+        # Python would wait for the blocking step, whose run has been handed to another worker.
+        logging.shutdown()
+        sys.stdout.flush()
+        os._exit(0)
+
+
+async def _work(running: Worker, client: Client) -> None:
+    def stop() -> None:
+        print("Finishing the steps in progress. A second signal stops at once.", file=sys.stderr, flush=True)
+        running.stop()
+        for number in _STOP_SIGNALS:
+            signal.signal(number, signal.SIG_DFL)
+
+    for number in _STOP_SIGNALS:
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    async with client:
+        await running.run()
+
+
+def _is_stuck(thread: threading.Thread) -> bool:
+    thread.join(0.2)
+    return thread.is_alive()
+
+
+def _load(given: str) -> ModuleType:
+    name = os.path.normpath(given).removesuffix(".py").replace(os.sep, ".")
+    missing = StartupError(f"There is no module '{given}' under {os.getcwd()}.")
+    if not name or name.startswith("."):
+        raise missing
+    try:
+        return importlib.import_module(name)
+    except ModuleNotFoundError as error:
+        # Otherwise the module is there and an import of its own failed, which the traceback shows.
+        if f"{name}.".startswith(f"{error.name}."):
+            raise missing from None
+        raise
