@@ -1,0 +1,58 @@
+import pytest
+
+from tests.conformance import grpc_links
+from tests.conformance.gateways import SETTINGS, running
+from tests.conformance.stored import Stored
+from tests.conformance.transport import Transport
+from tests.conformance.world import World
+from tests.support import GatewayProcess
+
+TRANSPORTS = [
+    Transport("grpc", grpc_links.unary),
+    Transport("exchange", grpc_links.exchange),
+]
+
+
+def pytest_generate_tests(metafunc):
+    if "transport" in metafunc.fixturenames:
+        core = metafunc.definition.path.parent.name == "core"
+        transports = [transport for transport in TRANSPORTS if core or transport.native]
+        metafunc.parametrize("transport", transports, ids=lambda transport: transport.name)
+
+
+@pytest.fixture(scope="session")
+def gateways(redis):
+    with running(*(GatewayProcess(redis.url, **SETTINGS) for _ in range(2))) as pair:
+        yield pair
+
+
+@pytest.fixture
+def pair(request, transport):
+    return request.getfixturevalue(transport.gateways)
+
+
+@pytest.fixture
+def stored(redis, namespace):
+    with redis.client() as client:
+        yield Stored(client, namespace)
+
+
+@pytest.fixture
+async def world(transport, pair, namespace, stored):
+    """Its appends are strict, as go-workflow's are."""
+    async with transport.connect(pair[0], namespace) as link:
+        yield World(link, stored, alike=transport.alike, append_defaults={"strict": True})
+
+
+@pytest.fixture
+async def other(transport, pair, namespace, stored):
+    """The same World, through the second gateway."""
+    async with transport.connect(pair[1], namespace) as link:
+        yield World(link, stored, alike=transport.alike, append_defaults={"strict": True})
+
+
+@pytest.fixture
+async def skip(pair, namespace, stored):
+    """Moves the clock. It goes over gRPC, as not every transport can."""
+    async with grpc_links.unary(pair[0], namespace) as link:
+        yield lambda duration: World(link, stored).skip_time(duration=duration)
