@@ -1,0 +1,194 @@
+package worldgate
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+)
+
+// ConsumerConfig holds the settings of a queue's consumer.
+type ConsumerConfig struct {
+	// BatchSize is the most messages in a batch, up to 1,000. Default 10.
+	BatchSize int
+	// MaxWait is how long a message may wait for its batch to fill. Default: not at all.
+	MaxWait time.Duration
+	// MaxRetries comes on top of the first delivery. Default 3; [NoRetries] for none.
+	MaxRetries int
+	// RetryDelay defaults to 1 s, doubling with each attempt up to 5 min.
+	RetryDelay time.Duration
+	// Discard deletes a message that is out of retries, instead of keeping it as a dead letter.
+	Discard bool
+}
+
+// NoRetries is the MaxRetries of a consumer that gets each message for one attempt only.
+const NoRetries = -1
+
+// A Message is one delivery to a consumer.
+type Message[T any] struct {
+	// ID is the command ID or the alarm's key, or else the gateway's message ID. Every delivery has the same.
+	ID   string
+	Body T
+	// Attempt counts deliveries from 1.
+	Attempt int
+	lease   *lease
+}
+
+// Ack finishes the message now, so that it is not delivered again even if its batch fails.
+func (m Message[T]) Ack(ctx context.Context) error {
+	return m.lease.worker.ack(ctx, m.lease)
+}
+
+// Retry spends an attempt and has this message alone delivered again, after the delay.
+func (m Message[T]) Retry(ctx context.Context, delay time.Duration) error {
+	return m.lease.retry(ctx, &pb.RetryRequest{Delay: durationpb.New(max(0, delay)), Error: "the consumer asked for a retry"})
+}
+
+// Acking is the option that [Message.Acking] returns.
+type Acking struct {
+	id    string
+	lease *lease
+}
+
+// Acking is an option of [Workflow.Start], [Run.SendEvent] and [Queue.Send]: it acknowledges the message in
+// the same commit. The [ID] defaults to the message's, so a second delivery is harmless.
+func (m Message[T]) Acking() Acking { return Acking{m.ID, m.lease} }
+
+// Client is the client of the worker that got the message.
+func (m Message[T]) Client() *Client { return m.lease.worker.client }
+
+func (a Acking) token() string {
+	if a.lease == nil {
+		return ""
+	}
+	return a.lease.token
+}
+
+func (a Acking) settled(err error) error {
+	if a.lease != nil && err == nil {
+		a.lease.release()
+	}
+	return err
+}
+
+// Consumer defines the queue's handler, for a [Worker]. When it returns nil, the messages of the batch
+// that it has not settled singly are acknowledged. After an error or a panic they are retried, or given
+// up if the error is [Fatal]. A message whose body is no T is given up without reaching the handler.
+func (q *Queue[T]) Consumer(config ConsumerConfig, handle func(ctx context.Context, batch []Message[T]) error) Definition {
+	return &consumer[T]{q.name, config, handle}
+}
+
+type consumer[T any] struct {
+	queue  string
+	config ConsumerConfig
+	handle func(context.Context, []Message[T]) error
+}
+
+func (c *consumer[T]) register(worker *Worker) error {
+	if worker.consumers[c.queue] != nil {
+		return fmt.Errorf("worldgate: the queue %q has two consumers", c.queue)
+	}
+	if c.config.BatchSize < 0 || c.config.BatchSize > maxPage {
+		return fmt.Errorf("worldgate: the batch size for the queue %q must be from 1 to %d", c.queue, maxPage)
+	}
+	worker.consumers[c.queue] = c.consume
+	return nil
+}
+
+func (c *consumer[T]) consume(w *Worker) error {
+	request := &pb.ReceiveRequest{
+		Queues:           []string{c.queue},
+		MaxMessages:      uint32(cmp.Or(c.config.BatchSize, 10)),
+		Linger:           durationpb.New(c.config.MaxWait),
+		MaxAttempts:      uint32(1 + max(0, cmp.Or(c.config.MaxRetries, 3))),
+		DiscardExhausted: c.config.Discard,
+	}
+	var inProgress sync.WaitGroup
+	for {
+		leases, err := w.receive(request)
+		if len(leases) == 0 {
+			return err
+		}
+		var batch []*lease
+		for _, l := range leases {
+			if !l.delivery.AfterCrash {
+				batch = append(batch, l)
+				continue
+			}
+			// It may kill the process again, and should take no other message's attempt with it.
+			inProgress.Wait()
+			if w.admit(l) {
+				c.process(w, []*lease{l})
+			}
+		}
+		if len(batch) > 0 && w.admit(batch...) {
+			inProgress.Add(1)
+			w.tasks.Go(func() {
+				defer inProgress.Done()
+				c.process(w, batch)
+			})
+		}
+	}
+}
+
+// process handles one batch, and frees the slot that it was admitted to.
+func (c *consumer[T]) process(w *Worker, leases []*lease) {
+	defer w.vacate()
+	ctx, stop := context.WithCancelCause(w.working)
+	defer stop(nil)
+	var batch []Message[T]
+	var held atomic.Int32
+	held.Store(int32(len(leases)))
+	for _, l := range leases {
+		defer l.release()
+		message := l.delivery.Message
+		body, err := decode[T](message.Body)
+		if err != nil {
+			c.settle(w, []*lease{l}, Fatal(err))
+			held.Add(-1)
+			continue
+		}
+		batch = append(batch, Message[T]{cmp.Or(message.Key, message.MessageId), body, int(message.Attempt), l})
+		defer context.AfterFunc(l.ctx, func() {
+			if errors.Is(context.Cause(l.ctx), ErrLeaseLost) && held.Add(-1) == 0 {
+				stop(ErrLeaseLost)
+			}
+		})()
+	}
+	if len(batch) == 0 {
+		return
+	}
+	ended := make(chan error, 1)
+	w.bodies.Go(func() { guard(func() error { return c.handle(ctx, batch) }, func(err error) { ended <- err }) })
+	select {
+	case err := <-ended:
+		c.settle(w, leases, err)
+	case <-w.working.Done():
+		c.settle(w, leases, errStopped)
+	}
+}
+
+func (c *consumer[T]) settle(w *Worker, leases []*lease, failure error) {
+	if failure == nil {
+		w.report("Cannot acknowledge a batch", w.ack(w.parting, leases...), "queue", c.queue)
+		return
+	}
+	cause := describe(failure)
+	w.log.Warn("A batch failed", "queue", c.queue, "error", cause.Message, "stack", cause.Stack)
+	var retries sync.WaitGroup
+	for _, l := range leases {
+		request := &pb.RetryRequest{Error: cause.Message, GiveUp: isFatal(failure)}
+		if c.config.RetryDelay > 0 {
+			request.Delay = durationpb.New(c.config.RetryDelay)
+		}
+		retries.Go(func() { w.report("Cannot retry a message", l.retry(w.parting, request), "queue", c.queue) })
+	}
+	retries.Wait()
+}

@@ -1,0 +1,169 @@
+package worldgate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"strings"
+
+	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+	"worldgate.invalid/worldgate/internal/exchange"
+)
+
+// Error is a call that the gateway refused or that could not reach it. Its Reason says why, and
+// errors.Is matches on that.
+type Error = exchange.Error
+
+// The refusals that callers most often act on.
+var (
+	ErrRunNotFound     = refusal(pb.Reason_REASON_RUN_NOT_FOUND)
+	ErrRunConflict     = refusal(pb.Reason_REASON_RUN_CONFLICT)
+	ErrRunFinished     = refusal(pb.Reason_REASON_RUN_FINISHED)
+	ErrHookNotFound    = refusal(pb.Reason_REASON_HOOK_NOT_FOUND)
+	ErrHookConflict    = refusal(pb.Reason_REASON_HOOK_CONFLICT)
+	ErrMessageNotFound = refusal(pb.Reason_REASON_MESSAGE_NOT_FOUND)
+	ErrLimitExceeded   = refusal(pb.Reason_REASON_LIMIT_EXCEEDED)
+	ErrLeaseLost       = refusal(pb.Reason_REASON_LEASE_LOST)
+	ErrUnauthenticated = refusal(pb.Reason_REASON_UNAUTHENTICATED)
+	// After ErrUnavailable the call may or may not have taken effect.
+	ErrUnavailable = refusal(pb.Reason_REASON_UNAVAILABLE)
+)
+
+var (
+	// ErrClosed is returned by the calls of a closed client.
+	ErrClosed = exchange.ErrClosed
+	// ErrRunCancelled is the result of a cancelled run.
+	ErrRunCancelled = errors.New("worldgate: the run was cancelled")
+	// ErrWaitTimeout ends a wait whose [Timeout] has passed.
+	ErrWaitTimeout = errors.New("worldgate: the wait timed out")
+	// ErrBranchCancelled is the result of a cancelled [Future].
+	ErrBranchCancelled = errors.New("worldgate: the branch was cancelled")
+
+	errWrongGoroutine = Fatal(errors.New("worldgate: a Step works only in its workflow's own code, " +
+		"not in a step's body or a plain goroutine; start parallel work with worldgate.Go"))
+)
+
+func refusal(reason pb.Reason) error {
+	words := strings.ReplaceAll(strings.TrimPrefix(reason.String(), "REASON_"), "_", " ")
+	return &Error{Reason: reason, Message: strings.ToLower(words)}
+}
+
+func refusedFor(err error, reasons ...pb.Reason) bool {
+	refused, ok := errors.AsType[*Error](err)
+	return ok && slices.Contains(reasons, refused.Reason)
+}
+
+// A Failure is an error as the log keeps it. Nothing else of the error outlives its step.
+type Failure struct {
+	Message string `json:"message"`
+	Type    string `json:"type,omitempty"`
+	Stack   string `json:"stack,omitempty"`
+}
+
+// StepFailedError is a step or a child run that failed for good. A workflow that returns it, wrapped
+// or not, can be retried from that step.
+type StepFailedError struct {
+	Step string
+	Failure
+	id string
+}
+
+func (e *StepFailedError) Error() string {
+	return fmt.Sprintf("step %q failed: %s", e.Step, e.Message)
+}
+
+// RunFailedError is the result of a failed run.
+type RunFailedError struct {
+	RunID string
+	Failure
+}
+
+func (e *RunFailedError) Error() string { return fmt.Sprintf("run %q failed: %s", e.RunID, e.Message) }
+
+// Fatal marks the error of a step or a consumer as one that no retry can cure. Fatal(nil) is nil.
+func Fatal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fatalError{err}
+}
+
+type fatalError struct{ error }
+
+func (e fatalError) Unwrap() error { return e.error }
+
+// within is the E that err wraps, or the zero E. It survives an Unwrap that panics, as on a nil pointer.
+func within[E error](err error) (found E) {
+	defer func() { _ = recover() }()
+	found, _ = errors.AsType[E](err)
+	return found
+}
+
+func isFatal(err error) bool { return within[fatalError](err).error != nil }
+
+func failedStep(err error) string {
+	if failed := within[*StepFailedError](err); failed != nil {
+		return failed.id
+	}
+	return ""
+}
+
+type panicError struct{ message, stack string }
+
+func (e panicError) Error() string { return e.message }
+
+func panicked(cause any) error {
+	return panicError{fmt.Sprint("panic: ", cause), string(debug.Stack())}
+}
+
+// guard calls a user's function and reports how it ended, however that was.
+func guard(call func() error, report func(error)) {
+	err := errors.New("the function called runtime.Goexit")
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = panicked(cause)
+		}
+		report(err)
+	}()
+	err = call()
+}
+
+const maxErrorBytes = 8000
+
+// describe cannot fail, whatever the error holds: fmt survives an Error method that panics.
+func describe(err error) Failure {
+	failure := Failure{Message: clip(fmt.Sprint(err), maxErrorBytes), Type: fmt.Sprintf("%T", err)}
+	if cause, ok := err.(panicError); ok {
+		failure.Type, failure.Stack = "panic", clip(cause.stack, maxErrorBytes)
+	} else if isFatal(err) {
+		failure.Type = "FatalError"
+	}
+	return failure
+}
+
+func clip(text string, limit int) string {
+	if len(text) > limit {
+		text = text[:limit] + "…"
+	}
+	return strings.ToValidUTF8(text, "\uFFFD")
+}
+
+// encodeFailure shortens the error until the gateway takes it.
+func encodeFailure(err error, info *pb.GetInfoResponse) *pb.Payload {
+	failure := describe(err)
+	for room := maxErrorBytes; ; room /= 2 {
+		if payload, err := encode(failure, info); err == nil || room == 0 {
+			return payload
+		}
+		failure.Message, failure.Stack = clip(failure.Message, room), ""
+	}
+}
+
+func decodeFailure(payload *pb.Payload) (failure Failure) {
+	if json.Unmarshal(payload.GetData(), &failure) != nil {
+		failure.Message = clip(string(payload.GetData()), maxErrorBytes)
+	}
+	return failure
+}

@@ -1,0 +1,229 @@
+package worldgate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+
+	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+)
+
+// A Hook lets the outside send values of type T to a run by a token, with [Client.ResumeHook].
+type Hook[T any] struct {
+	// Token is the hook's until it is disposed of or its run ends.
+	Token string
+
+	x         *execution
+	op        *operation
+	name, key string
+	receives  int
+	disposed  bool
+}
+
+// HookConfig holds the settings of a [Hook].
+type HookConfig struct {
+	// Token defaults to a random one.
+	Token string
+	// Metadata can be read by those who know the token.
+	Metadata any
+}
+
+// NewHook claims a token for the run. If another hook has it, the error is [ErrHookConflict].
+func NewHook[T any](step *Step, name string, config HookConfig) (*Hook[T], error) {
+	return claim[T](step.x, name, &pb.HookCreated{Token: config.Token}, config.Metadata)
+}
+
+func claim[T any](x *execution, name string, created *pb.HookCreated, metadata any) (*Hook[T], error) {
+	key, err := x.key("hook", name)
+	if err != nil {
+		return nil, err
+	}
+	event := &pb.Event{Body: &pb.Event_HookCreated{HookCreated: created}}
+	if metadata != nil {
+		if event.Payload, err = encode(metadata, x.info); err != nil {
+			return nil, fmt.Errorf("the metadata of the hook %q: %w", name, err)
+		}
+	}
+	op := x.ask(kindHook, func(suffix string) string { return "hook_" + x.digest("hook:"+key+suffix) })
+	x.later(func() {
+		if op.slot == 0 && len(op.waiters) > 0 {
+			created.Token = cmp.Or(created.Token, rand.Text())
+			x.emit(op.id, event)
+		}
+	})
+	outcome := x.await(&op.mailbox)
+	if conflict := outcome.GetHookConflict(); conflict != nil {
+		return nil, fmt.Errorf("%w: the run %q has the token of the hook %q", ErrHookConflict, conflict.ConflictingRunId, name)
+	}
+	return &Hook[T]{Token: outcome.GetHookCreated().Token, x: x, op: op, name: name, key: key}, nil
+}
+
+// Receive returns the next value. With a [Timeout], the error can be [ErrWaitTimeout].
+func (h *Hook[T]) Receive(timeout ...Timeout) (T, error) {
+	outcome, err := h.next(timeout)
+	if err != nil {
+		return *new(T), err
+	}
+	return received[T]("hook", h.name, outcome)
+}
+
+func (h *Hook[T]) next(timeout []Timeout) (*pb.Event, error) {
+	if err := h.x.enter(); err != nil {
+		return nil, err
+	}
+	if h.disposed {
+		return nil, fmt.Errorf("worldgate: the hook %q has been disposed of", h.name)
+	}
+	h.receives++
+	wait := waitAtMost(timeout)
+	wait.Awaits = &pb.WaitCreated_HookId{HookId: h.op.id}
+	return h.x.wait(fmt.Sprintf("hook:%s:%d", h.key, h.receives), wait, h.x.payloads(h.op.id, "")), nil
+}
+
+// Dispose frees the token.
+func (h *Hook[T]) Dispose() {
+	h.x.mustEnter()
+	if h.disposed {
+		return
+	}
+	h.disposed = true
+	h.x.later(func() {
+		// The end of a run frees its tokens too, and in a way that a retry can undo.
+		if h.op.ended == 0 && !h.x.over {
+			h.x.emit(h.op.id, &pb.Event{Body: &pb.Event_HookDisposed{HookDisposed: &pb.HookDisposed{}}})
+		}
+	})
+}
+
+// ResumeHook sends a value to the run that owns the token. If none does, the error is [ErrHookNotFound].
+// A second value with the same [ID] is dropped.
+func (c *Client) ResumeHook(ctx context.Context, token string, value any, id ...ID) error {
+	payload, err := c.encode(ctx, value)
+	if err == nil {
+		_, err = c.hooks.ResumeHook(ctx, &pb.ResumeHookRequest{Token: token, Payload: payload, RequestId: string(option[ID](id))})
+	}
+	return err
+}
+
+// A Webhook is a hook with a public URL, which takes one HTTP request.
+type Webhook struct {
+	// URL holds the token, so anyone who knows it can call the webhook.
+	URL   string
+	Token string
+
+	hook     *Hook[webhookMessage]
+	manual   bool
+	request  uint32 // its slot
+	answered bool
+}
+
+// WebhookConfig holds the settings of a [Webhook].
+type WebhookConfig struct {
+	// Method is the one HTTP method allowed. Default: any.
+	Method string
+	// Manual keeps the caller waiting for [Webhook.Respond].
+	Manual bool
+	// Response is what the caller gets at once otherwise. Default: 202 without a body.
+	Response *WebhookResponse
+	// KeepHeaders names cookie and credential headers to keep, which are otherwise left out.
+	KeepHeaders []string
+}
+
+// A WebhookRequest is what a webhook's caller sent.
+type WebhookRequest struct {
+	Method string      `json:"method"`
+	URL    string      `json:"url"`
+	Header http.Header `json:"header"`
+	Body   []byte      `json:"body"`
+}
+
+// A WebhookResponse is what a webhook's caller gets. Status defaults to 200.
+type WebhookResponse struct {
+	Status int         `json:"status"`
+	Header http.Header `json:"header,omitempty"`
+	Body   []byte      `json:"body,omitempty"`
+}
+
+type webhookMessage struct {
+	Request  WebhookRequest  `json:"request,omitzero"`
+	Response WebhookResponse `json:"response,omitzero"`
+}
+
+// Webhook creates a webhook with a random token.
+func (s *Step) Webhook(name string, config WebhookConfig) (*Webhook, error) {
+	x := s.x
+	settings := &pb.Webhook{Method: config.Method, Manual: config.Manual, KeepHeaders: config.KeepHeaders}
+	if fixed := config.Response; fixed != nil {
+		settings.Response = &pb.WebhookResponse{Status: uint32(fixed.Status), Body: fixed.Body}
+		for _, header := range slices.Sorted(maps.Keys(fixed.Header)) {
+			for _, value := range fixed.Header[header] {
+				settings.Response.Headers = append(settings.Response.Headers, &pb.Header{Name: header, Value: value})
+			}
+		}
+	}
+	hook, err := claim[webhookMessage](x, name, &pb.HookCreated{Webhook: settings}, nil)
+	if err != nil {
+		return nil, err
+	}
+	base := x.info.BaseUrl
+	if base == "" {
+		x.halt("the webhook %q needs a URL, but the gateway has no WORKFLOW_BASE_URL", name)
+	}
+	if x.namespace != defaultNamespace {
+		base += "/namespaces/" + url.PathEscape(x.namespace)
+	}
+	return &Webhook{URL: base + "/webhooks/" + url.PathEscape(hook.Token), Token: hook.Token, hook: hook, manual: config.Manual}, nil
+}
+
+// Receive returns the request. With a [Timeout], the error can be [ErrWaitTimeout].
+func (w *Webhook) Receive(timeout ...Timeout) (WebhookRequest, error) {
+	if w.request != 0 {
+		return WebhookRequest{}, fmt.Errorf("worldgate: the webhook %q has had its one request", w.hook.name)
+	}
+	outcome, err := w.hook.next(timeout)
+	if err != nil {
+		return WebhookRequest{}, err
+	}
+	if outcome.GetHookReceived() != nil {
+		w.request = outcome.Slot
+	}
+	message, err := received[webhookMessage]("webhook", w.hook.name, outcome)
+	request := message.Request
+	request.Header = http.Header{}
+	for header, values := range message.Request.Header {
+		request.Header[http.CanonicalHeaderKey(header)] = values
+	}
+	return request, err
+}
+
+// Respond answers the request of a manual webhook.
+func (w *Webhook) Respond(response WebhookResponse) error {
+	x, op := w.hook.x, w.hook.op
+	if err := x.enter(); err != nil {
+		return err
+	}
+	if !w.manual || w.request == 0 || w.answered {
+		return fmt.Errorf("worldgate: the webhook %q must be manual, and have a request without a response", w.hook.name)
+	}
+	response.Status = cmp.Or(response.Status, http.StatusOK)
+	payload, err := encode(webhookMessage{Response: response}, x.info)
+	if err != nil {
+		return err
+	}
+	w.answered = true
+	x.later(func() {
+		if !op.answered {
+			answer := &pb.HookReceived{WebhookPart: &pb.HookReceived_ResponseTo{ResponseTo: w.request}}
+			x.emit(op.id, &pb.Event{Payload: payload, Body: &pb.Event_HookReceived{HookReceived: answer}})
+		}
+	})
+	return nil
+}
+
+// Dispose closes the URL.
+func (w *Webhook) Dispose() { w.hook.Dispose() }

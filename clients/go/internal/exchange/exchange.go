@@ -1,0 +1,227 @@
+// Package exchange carries the unary calls of the generated stubs in batches on one gRPC stream. It
+// reconnects when the stream breaks, and repeats the calls that were under way.
+package exchange
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	mathrand "math/rand/v2"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+)
+
+const (
+	// A gateway that has never answered is more likely misnamed than restarting.
+	firstPatience = 3 * time.Second
+	firstPause    = 20 * time.Millisecond
+	longestPause  = 500 * time.Millisecond
+)
+
+// ErrClosed is returned by calls on a closed exchange.
+var ErrClosed = errors.New("worldgate: the client is closed")
+
+// Error is a call that the gateway refused, or that could not reach it.
+type Error struct {
+	Code    codes.Code
+	Message string
+	Reason  pb.Reason
+	// Field is the request field or the limit at fault.
+	Field string
+	// Limit is that limit's value.
+	Limit uint64
+}
+
+func (e *Error) Error() string { return "worldgate: " + e.Message }
+
+// Is matches errors by reason.
+func (e *Error) Is(target error) bool {
+	other, ok := target.(*Error)
+	return ok && other.Reason == e.Reason
+}
+
+func (e *Error) passing() bool {
+	return e.Reason == pb.Reason_REASON_UNAVAILABLE || e.Reason == pb.Reason_REASON_OVERLOADED
+}
+
+// TooLarge is the error for something of a size that the gateway would refuse.
+func TooLarge(what string, size int, field string, limit uint64) *Error {
+	message := fmt.Sprintf("the %s is %d bytes, over the limit of %d (%s)", what, size, limit, field)
+	return &Error{codes.ResourceExhausted, message, pb.Reason_REASON_LIMIT_EXCEEDED, field, limit}
+}
+
+// Exchange is safe for concurrent use. It connects on the first call.
+type Exchange struct {
+	conn    *grpc.ClientConn
+	ctx     context.Context
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	current *session
+	info    *pb.GetInfoResponse
+}
+
+// New takes over conn, which Close closes.
+func New(conn *grpc.ClientConn) *Exchange {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Exchange{conn: conn, ctx: ctx, cancel: cancel}
+}
+
+// Close ends the calls under way.
+func (e *Exchange) Close() error {
+	e.mu.Lock()
+	e.cancel()
+	e.mu.Unlock()
+	e.running.Wait()
+	return e.conn.Close()
+}
+
+// Broken is closed when the present stream ends.
+func (e *Exchange) Broken() <-chan struct{} { return e.session().ctx.Done() }
+
+func (e *Exchange) session() *session {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.current == nil || e.current.ctx.Err() != nil {
+		s := newSession(e.ctx)
+		e.current = s
+		if e.ctx.Err() == nil {
+			e.running.Go(func() { s.end(e.serve(s)) })
+		}
+	}
+	return e.current
+}
+
+func (e *Exchange) serve(s *session) error {
+	info, err := pb.NewAdminServiceClient(e.conn).GetInfo(s.ctx, &pb.GetInfoRequest{})
+	if err != nil {
+		return e.streamError(err)
+	}
+	stream, err := pb.NewExchangeServiceClient(e.conn).Exchange(s.ctx)
+	if err != nil {
+		return e.streamError(err)
+	}
+	e.mu.Lock()
+	e.info = info
+	e.mu.Unlock()
+	s.limit = info.MaxRequestBytes
+	close(s.open)
+	e.running.Go(func() { s.send(stream) })
+	return e.streamError(s.receive(stream))
+}
+
+func (e *Exchange) streamError(err error) *Error {
+	cause := status.Convert(err)
+	switch code := cause.Code(); code {
+	case codes.Unauthenticated:
+		return &Error{Code: code, Reason: pb.Reason_REASON_UNAUTHENTICATED, Message: cause.Message()}
+	case codes.PermissionDenied:
+		return &Error{Code: code, Reason: pb.Reason_REASON_PERMISSION_DENIED, Message: cause.Message()}
+	case codes.InvalidArgument:
+		return &Error{Code: code, Reason: pb.Reason_REASON_INVALID_ARGUMENT, Message: cause.Message()}
+	case codes.FailedPrecondition, codes.Unimplemented:
+		return &Error{Code: code, Reason: pb.Reason_REASON_NOT_SUPPORTED, Message: cause.Message()}
+	}
+	message := fmt.Sprintf("the gateway at %s is unavailable: %s", e.conn.Target(), cause.Message())
+	return &Error{Code: codes.Unavailable, Reason: pb.Reason_REASON_UNAVAILABLE, Message: message}
+}
+
+func (e *Exchange) knownInfo() *pb.GetInfoResponse {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.info
+}
+
+// Caller is a grpc.ClientConnInterface on an exchange.
+type Caller struct {
+	*Exchange
+	// Patience is how long a call is repeated while the gateway is away. Zero: until its context ends,
+	// and while storage is full too.
+	Patience time.Duration
+}
+
+// Grace is a call option: after its context ends, the call waits this long for a reply already on its way.
+type Grace struct {
+	grpc.EmptyCallOption
+	time.Duration
+}
+
+// Info describes the gateway, as of the latest connection.
+func (c Caller) Info(ctx context.Context) (*pb.GetInfoResponse, error) {
+	if info := c.knownInfo(); info != nil {
+		return info, nil
+	}
+	err := c.repeat(ctx, func(s *session) error { return s.await(ctx) })
+	return c.knownInfo(), err
+}
+
+// Invoke makes a unary call. It fills in an empty request ID, which makes the call safe to repeat.
+func (c Caller) Invoke(ctx context.Context, method string, in, out any, options ...grpc.CallOption) error {
+	message := in.(proto.Message).ProtoReflect()
+	if field := message.Descriptor().Fields().ByName("request_id"); field != nil && !message.Has(field) {
+		message.Set(field, protoreflect.ValueOfString(rand.Text()))
+	}
+	request, err := proto.Marshal(message.Interface())
+	if err != nil {
+		return &Error{Code: codes.InvalidArgument, Reason: pb.Reason_REASON_INVALID_ARGUMENT, Message: err.Error()}
+	}
+	var grace time.Duration
+	for _, option := range options {
+		if option, ok := option.(Grace); ok {
+			grace = option.Duration
+		}
+	}
+	return c.repeat(ctx, func(s *session) error {
+		reply, err := s.call(ctx, method, request, grace)
+		if err != nil {
+			return err
+		}
+		if r := reply.GetRefusal(); r != nil {
+			return &Error{codes.Code(r.Code), r.Message, r.Detail.GetReason(), r.Detail.GetField(), r.Detail.GetLimit()}
+		}
+		return proto.Unmarshal(reply.GetResponse(), out.(proto.Message))
+	})
+}
+
+// NewStream opens a streaming call beside the exchange.
+func (c Caller) NewStream(ctx context.Context, desc *grpc.StreamDesc, method string, options ...grpc.CallOption) (grpc.ClientStream, error) {
+	return c.conn.NewStream(ctx, desc, method, options...)
+}
+
+func (c Caller) repeat(ctx context.Context, try func(*session) error) error {
+	var firstFailure time.Time
+	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		err := try(c.session())
+		if err != nil && c.ctx.Err() != nil {
+			return ErrClosed
+		}
+		refusal, ok := err.(*Error)
+		if !ok || !(refusal.passing() || c.Patience == 0 && refusal.Reason == pb.Reason_REASON_STORAGE_FULL) {
+			return err
+		}
+		firstFailure = cmp.Or(firstFailure, time.Now())
+		patience := c.Patience
+		if c.knownInfo() == nil {
+			patience = min(patience, firstPatience)
+		}
+		if patience > 0 && time.Since(firstFailure) > patience {
+			return err
+		}
+		select {
+		case <-time.After(pause/2 + mathrand.N(pause/2)):
+		case <-ctx.Done():
+			return fmt.Errorf("%w (%w)", ctx.Err(), err)
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"worldgate.invalid/worldgate"
+)
+
+var _ = define("echo", func(step *worldgate.Step, value any) (any, error) {
+	return worldgate.Do(step, "echo", func(context.Context) (any, error) { return value, nil })
+})
+
+var count = define("count", func(step *worldgate.Step, j job) (total int, err error) {
+	for i := 1; i <= j.N && err == nil; i++ {
+		total, err = worldgate.Do(step, "add", func(context.Context) (int, error) { return total + i, j.mark("add", i) })
+	}
+	return total, err
+})
+
+var _ = define("gated", func(step *worldgate.Step, j job) (int, error) {
+	if err := step.Run("first", j.marking("first")); err != nil {
+		return 0, err
+	}
+	pid, err := worldgate.Do(step, "gate", func(ctx context.Context) (int, error) {
+		if err := j.enterGate(ctx); err != nil {
+			return 0, errors.Join(err, j.mark("stopped"))
+		}
+		return os.Getpid(), nil
+	})
+	if err != nil {
+		return 0, err
+	}
+	return pid, step.Run("last", j.marking("last"))
+})
+
+var _ = define("flaky", func(step *worldgate.Step, j job) (int, error) {
+	return worldgate.Do(step, "try", func(ctx context.Context) (int, error) {
+		current := worldgate.CurrentStep(ctx)
+		err := j.mark("try", current.Attempt, current.IdempotencyKey)
+		if current.Attempt <= j.N {
+			err = fmt.Errorf("attempt %d failed", current.Attempt)
+		}
+		if j.Text == "fatal" {
+			err = worldgate.Fatal(err)
+		}
+		return current.Attempt, err
+	}, worldgate.Retry{Attempts: 3, Delay: quick})
+})
+
+var _ = define("overdue", func(step *worldgate.Step, j job) (any, error) {
+	return nil, step.Run("slow", func(ctx context.Context) error {
+		err := j.mark("slow")
+		<-ctx.Done()
+		return errors.Join(err, ctx.Err())
+	}, worldgate.Retry{Attempts: 2, Delay: quick}, worldgate.Timeout(100*time.Millisecond))
+})
+
+var _ = define("sized", func(step *worldgate.Step, j job) (string, error) {
+	return worldgate.Do(step, "make", func(context.Context) (string, error) { return strings.Repeat("x", j.N), j.mark("make") })
+})
+
+var _ = define("unencodable", func(step *worldgate.Step, j job) (any, error) {
+	_, err := worldgate.Do(step, "make", func(context.Context) (float64, error) { return math.NaN(), j.mark("make") })
+	return nil, err
+})
+
+var _ = define("odd_error", func(step *worldgate.Step, j job) (any, error) {
+	return nil, step.Run("fail", func(context.Context) error {
+		return worldgate.Fatal(errors.New("odd\x00\xff" + strings.Repeat("x", j.N)))
+	})
+})
+
+var _ = define("named", func(step *worldgate.Step, j job) (string, error) {
+	return worldgate.Do(step, j.Text, func(ctx context.Context) (string, error) {
+		stream := worldgate.StreamWriter(ctx, j.Text)
+		_, err := io.WriteString(stream, j.Text)
+		return j.Text, errors.Join(err, stream.Close())
+	})
+})
+
+var _ = define("fan_out", func(step *worldgate.Step, j job) ([]int, error) {
+	var squares []*worldgate.Future[int]
+	for i := range j.N {
+		squares = append(squares, worldgate.Go(step, func() (int, error) {
+			return worldgate.Do(step, "square", func(ctx context.Context) (int, error) {
+				return i * i, errors.Join(j.mark("square", i), j.passGate(ctx))
+			})
+		}))
+	}
+	return worldgate.All(squares...)
+})
+
+var _ = define("streamer", func(step *worldgate.Step, j job) (int, error) {
+	return j.N, step.Run("write", func(ctx context.Context) error {
+		stream := worldgate.StreamWriter(ctx, "out")
+		for i := range j.N {
+			if _, err := fmt.Fprint(stream, i); err != nil {
+				return err
+			}
+		}
+		return stream.Close()
+	})
+})
+
+type delegation struct {
+	Workflow string `json:"workflow"`
+	Input    any    `json:"input"`
+	Queue    string `json:"queue"`
+}
+
+var _ = define("parent", func(step *worldgate.Step, order delegation) (map[string]any, error) {
+	output, err := worldgate.Remote[any, any](order.Workflow).Child(step, "child", order.Input, worldgate.OnQueue(order.Queue))
+	if err != nil {
+		return map[string]any{"error": err.Error()}, nil
+	}
+	return map[string]any{"output": output}, nil
+})
+
+var _ = define("repairable", func(step *worldgate.Step, j job) (string, error) {
+	if err := step.Run("first", j.marking("first")); err != nil {
+		return "", err
+	}
+	err := step.Run("fragile", func(context.Context) error {
+		if err := j.mark("fragile"); err != nil || j.has("gate") {
+			return err
+		}
+		return worldgate.Fatal(errors.New("not repaired"))
+	})
+	if err != nil {
+		return "", errors.Join(err, step.Run("undo", j.marking("undo")))
+	}
+	return "repaired", nil
+})
+
+var _ = define("changing", func(step *worldgate.Step, j job) (string, error) {
+	name := "old"
+	if j.has("changed") {
+		name = "new"
+	}
+	return name, errors.Join(step.Run(name, j.marking("step")), finish(step))
+})
+
+var _ = define("blocking", func(step *worldgate.Step, j job) (any, error) {
+	return nil, step.Run("block", func(context.Context) error {
+		defer time.Sleep(j.duration())
+		return j.mark("block")
+	})
+})

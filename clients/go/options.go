@@ -1,0 +1,79 @@
+package worldgate
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"time"
+)
+
+type (
+	// A StepOption is a [Retry] or a [Timeout].
+	StepOption interface{ stepOption() }
+	// A StartOption is an [ID], [OnQueue], [Attributes] or the result of [Message.Acking].
+	StartOption interface{ startOption() }
+	// A ChildOption is an [ID], [OnQueue] or [Attributes].
+	ChildOption interface{ childOption() }
+	// A SendOption is an [ID], a [Delay] or the result of [Message.Acking].
+	SendOption interface{ sendOption() }
+	// An EventOption is an [ID] or the result of [Message.Acking].
+	EventOption interface{ eventOption() }
+)
+
+// Retry says how often a step is attempted. Each delay is twice the one before, and is shortened at
+// random by up to a fifth.
+type Retry struct {
+	// Attempts includes the first, and those cut short by a crash. Default 4.
+	Attempts int
+	// Delay comes before the second attempt. Default 1 s.
+	Delay time.Duration
+	// MaxDelay defaults to 5 min, or to Delay if that is longer.
+	MaxDelay time.Duration
+}
+
+func (r Retry) allows(attempt uint32) bool { return int(attempt) <= max(1, cmp.Or(r.Attempts, 4)) }
+
+func (r Retry) delayAfter(attempt uint32) time.Duration {
+	longest := cmp.Or(r.MaxDelay, max(5*time.Minute, r.Delay))
+	delay := min(math.Ldexp(float64(cmp.Or(r.Delay, time.Second)), int(attempt)-1), float64(longest))
+	return time.Duration(max(0, delay*(1-rand.Float64()/5)))
+}
+
+type (
+	// Timeout limits one attempt of a step, or a wait. Default: none.
+	Timeout time.Duration
+	// ID is the caller's own name for a run, a message or an event. A second one with that ID is not
+	// another piece of work, but the first again.
+	ID string
+	// OnQueue names the queue whose workers get a run. Default: the gateway's route, or "default".
+	OnQueue string
+	// Attributes label a run, for searches.
+	Attributes map[string]string
+	// Delay holds a message back.
+	Delay time.Duration
+)
+
+func (Retry) stepOption()       {}
+func (Timeout) stepOption()     {}
+func (ID) startOption()         {}
+func (ID) childOption()         {}
+func (ID) sendOption()          {}
+func (ID) eventOption()         {}
+func (OnQueue) startOption()    {}
+func (OnQueue) childOption()    {}
+func (Attributes) startOption() {}
+func (Attributes) childOption() {}
+func (Delay) sendOption()       {}
+func (Acking) startOption()     {}
+func (Acking) sendOption()      {}
+func (Acking) eventOption()     {}
+
+// option is the last of the options that is a T, or the zero T.
+func option[T, O any](options []O) (found T) {
+	for _, candidate := range options {
+		if value, ok := any(candidate).(T); ok {
+			found = value
+		}
+	}
+	return found
+}

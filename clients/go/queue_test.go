@@ -1,0 +1,104 @@
+package worldgate_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"worldgate.invalid/worldgate"
+	"worldgate.invalid/worldgate/worldgatetest"
+)
+
+var numbers = worldgate.NewQueue[int]("numbers")
+
+type batch = []worldgate.Message[int]
+
+func deadLetters(t *testing.T, env *worldgatetest.Env) (letters []worldgate.DeadLetter) {
+	for letter, err := range numbers.DeadLetters(t.Context(), env.Client) {
+		letters = append(letters, must(letter, err))
+	}
+	return letters
+}
+
+func TestAPanickingBatchIsRetriedThreeTimesButNotWhatItAcknowledged(t *testing.T) {
+	env, ctx, seen := gateway.Env(t), t.Context(), make(chan string, 100)
+	sent := must(numbers.SendBatch(ctx, env.Client, []worldgate.Outgoing[int]{{Body: 1, ID: "good"}, {Body: 2, ID: "bad"}, {Body: 3, ID: "bad"}}))
+	equal(t, sent[2], worldgate.Sent{MessageID: sent[1].MessageID, Duplicate: true})
+	stop := env.Work(worldgate.WorkerConfig{}, numbers.Consumer(worldgate.ConsumerConfig{}, func(ctx context.Context, messages batch) error {
+		for _, message := range messages {
+			seen <- fmt.Sprint(message.ID, message.Attempt)
+			if message.ID == "good" {
+				check(message.Ack(ctx))
+			}
+		}
+		panic("boom")
+	}))
+	env.SkipUntil(func() bool { return depth(env).Dead == 1 })
+	stop()
+	close(seen)
+	var deliveries []string
+	for delivery := range seen {
+		deliveries = append(deliveries, delivery)
+	}
+	slices.Sort(deliveries)
+	equal(t, deliveries, []string{"bad1", "bad2", "bad3", "bad4", "good1"})
+	equal(t, deadLetters(t, env), []worldgate.DeadLetter{
+		{ID: "bad", MessageID: sent[1].MessageID, Body: []byte("2"), Attempts: 4, Reason: "panic: boom"},
+	})
+	equal(t, must(numbers.Redrive(ctx, env.Client)), 1)
+	equal(t, depth(env).Ready, 1)
+}
+
+func TestUnreadableAndFatalMessagesAreGivenUpAtOnce(t *testing.T) {
+	env := gateway.Env(t)
+	must(worldgate.NewQueue[any]("numbers").SendBatch(t.Context(), env.Client, []worldgate.Outgoing[any]{{Body: "text"}, {Body: 7}}))
+	env.Work(worldgate.WorkerConfig{}, numbers.Consumer(worldgate.ConsumerConfig{}, func(_ context.Context, messages batch) error {
+		return worldgate.Fatal(errors.New(fmt.Sprint("no use for ", messages[0].Body)))
+	}))
+	eventually(t, func() bool { return depth(env).Dead == 2 })
+	for _, letter := range deadLetters(t, env) {
+		want := map[string]string{`"text"`: "cannot decode", "7": "no use for 7"}[string(letter.Body)]
+		equal(t, []any{letter.Attempts, strings.Contains(letter.Reason, want)}, []any{1, true})
+	}
+}
+
+func TestAnAlarmIsReplacedReadCancelledAndCanSetItselfAgain(t *testing.T) {
+	rung := make(chan string, 10)
+	env := gateway.Env(t, numbers.Consumer(worldgate.ConsumerConfig{}, func(ctx context.Context, messages batch) error {
+		alarm := messages[0]
+		if alarm.Body == 2 {
+			check(numbers.SetAlarm(ctx, alarm.Client(), alarm.ID, time.Now().Add(9*day), 3))
+			// Long enough for the worker to renew its leases.
+			time.Sleep(1200 * time.Millisecond)
+		}
+		rung <- fmt.Sprint(alarm.ID, " ", alarm.Body, " ", ctx.Err())
+		return nil
+	}))
+	ctx, tomorrow := t.Context(), time.Now().Add(day).Truncate(time.Second).UTC()
+	check(numbers.SetAlarm(ctx, env.Client, "dropped", tomorrow, 0))
+	check(numbers.CancelAlarm(ctx, env.Client, "dropped"))
+	is(t, errorOf(numbers.Alarm(ctx, env.Client, "dropped")), worldgate.ErrMessageNotFound)
+	check(numbers.SetAlarm(ctx, env.Client, "room", tomorrow.Add(-time.Hour), 1))
+	check(numbers.SetAlarm(ctx, env.Client, "room", tomorrow, 2))
+	equal(t, must(numbers.Alarm(ctx, env.Client, "room")), worldgate.Alarm[int]{Body: 2, At: tomorrow})
+	env.Skip(day)
+	equal(t, next(t, rung), "room 2 <nil>")
+	env.Skip(9 * day)
+	equal(t, next(t, rung), "room 3 <nil>")
+}
+
+func TestOneSlotServesAConsumerAndTheRunsThatItStarts(t *testing.T) {
+	env, runs := gateway.Env(t), make(chan *worldgate.Run[string], 10)
+	env.Work(worldgate.WorkerConfig{Concurrency: 1}, shout, numbers.Consumer(worldgate.ConsumerConfig{}, func(ctx context.Context, messages batch) error {
+		runs <- must(shout.Start(ctx, env.Client, fmt.Sprint(messages[0].Body), messages[0].Acking()))
+		return errors.New("too late to matter")
+	}))
+	must(numbers.Send(t.Context(), env.Client, 41, worldgate.ID("cmd-41")))
+	run := next(t, runs)
+	equal(t, []string{run.ID, must(run.Result(t.Context()))}, []string{"cmd-41", "41!"})
+	equal(t, fmt.Sprint(depth(env)), "{0 0 0 0}")
+}

@@ -1,0 +1,264 @@
+package worldgate
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+	"worldgate.invalid/worldgate/internal/exchange"
+)
+
+// How long a worker that is out of time still takes to hand its work back.
+const partingTime = 2 * time.Second
+
+var errStopped = errors.New("the worker stopped")
+
+// A Definition is a [*Workflow] or the result of [Queue.Consumer].
+type Definition interface{ register(*Worker) error }
+
+// WorkerConfig holds the settings of a [Worker].
+type WorkerConfig struct {
+	// Queues are those whose runs the worker takes. Default: "default".
+	Queues []string
+	// Deployment pins the worker to one deployment's runs, and those of none. Default: the gateway's own.
+	Deployment string
+	// Concurrency is the most runs and batches in progress. A waiting run does not count. Default 100.
+	Concurrency int
+	// Lease is how long the work of a silent worker stays its own. Default 30 s.
+	Lease time.Duration
+	// DrainTimeout is how long running steps and batches get to finish at the end. Default 30 s.
+	DrainTimeout time.Duration
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+}
+
+// A Worker executes workflows and consumes queues.
+type Worker struct {
+	id          string
+	client      *Client
+	config      WorkerConfig
+	log         *slog.Logger
+	definitions []Definition
+	workflows   map[string]runner
+	consumers   map[string]func(*Worker) error
+
+	used atomic.Bool
+	// These end in turn: no new work is taken, running work is cut short, the last calls are given up.
+	taking, working, parting context.Context
+
+	slots     chan struct{}
+	tasks     sync.WaitGroup
+	bodies    sync.WaitGroup // users' functions, which may ignore their contexts
+	suspended suspended
+
+	mu      sync.Mutex
+	leases  map[string]*lease
+	holders map[string]chan struct{} // by run ID; closed when the holder is done
+}
+
+// NewWorker makes a worker for these workflows and consumers.
+func NewWorker(client *Client, config WorkerConfig, definitions ...Definition) *Worker {
+	config.Concurrency = cmp.Or(config.Concurrency, 100)
+	config.Lease = cmp.Or(config.Lease, 30*time.Second)
+	config.DrainTimeout = cmp.Or(config.DrainTimeout, 30*time.Second)
+	host, _ := os.Hostname()
+	return &Worker{
+		id:     fmt.Sprintf("%s-%d-%s", host, os.Getpid(), rand.Text()[:8]),
+		client: client.withPatience(0), config: config, log: cmp.Or(config.Logger, slog.Default()),
+		definitions: definitions,
+		workflows:   map[string]runner{}, consumers: map[string]func(*Worker) error{},
+		leases: map[string]*lease{}, holders: map[string]chan struct{}{},
+	}
+}
+
+// Run works until ctx ends, and then drains: running steps and batches finish, and their runs go to
+// other workers. It waits out a gateway that is away. It returns nil after a drain, or the error that
+// keeps it from working, such as a refused token. A worker runs once.
+func (w *Worker) Run(ctx context.Context) error {
+	if err := w.prepare(); err != nil {
+		return err
+	}
+	taking, stopTaking := context.WithCancel(ctx)
+	working, stopWorking := context.WithCancelCause(context.WithoutCancel(ctx))
+	parting, stopParting := context.WithCancel(context.WithoutCancel(ctx))
+	w.taking, w.working, w.parting = taking, working, parting
+
+	loops := slices.Collect(maps.Values(w.consumers))
+	if len(w.workflows) > 0 {
+		loops = append(loops, (*Worker).takeRuns)
+	}
+	failures := make(chan error, len(loops)+1)
+	for _, loop := range loops {
+		w.tasks.Go(func() {
+			if err := loop(w); err != nil {
+				failures <- err
+			}
+			stopTaking()
+		})
+	}
+	w.bodies.Go(w.renew)
+	w.announce()
+
+	<-taking.Done()
+	drained := finishes(&w.tasks, w.config.DrainTimeout)
+	stopWorking(errStopped)
+	if !drained {
+		finishes(&w.tasks, partingTime)
+	}
+	stopParting()
+	stopTaking()
+	w.suspended.close()
+	if !finishes(&w.bodies, partingTime) {
+		w.log.Warn("A step or a consumer ignores its context, and is left running")
+	}
+	failures <- nil
+	return <-failures
+}
+
+func (w *Worker) prepare() error {
+	switch {
+	case w.used.Swap(true):
+		return errors.New("worldgate: a worker runs only once")
+	case len(w.definitions) == 0:
+		return errors.New("worldgate: the worker has no workflows and no consumers")
+	case w.config.Concurrency < 0:
+		return errors.New("worldgate: the worker's Concurrency cannot be negative")
+	case w.config.Lease < 100*time.Millisecond:
+		return errors.New("worldgate: the worker's Lease must be at least 100 ms")
+	}
+	w.slots = make(chan struct{}, w.config.Concurrency)
+	for _, definition := range w.definitions {
+		if err := definition.register(w); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// announce logs the first connection, and why it is slow in coming.
+func (w *Worker) announce() {
+	for impatient := w.client.withPatience(time.Minute); w.taking.Err() == nil; {
+		_, err := impatient.caller.Info(w.taking)
+		if err == nil {
+			w.log.Info("Worker is ready", "worker", w.id, "workflows", len(w.workflows), "consumers", len(w.consumers))
+		}
+		if !errors.Is(err, ErrUnavailable) {
+			return
+		}
+		w.log.Warn("Waiting for the gateway", "error", err)
+	}
+}
+
+func finishes(group *sync.WaitGroup, timeout time.Duration) bool {
+	done := make(chan struct{})
+	go func() {
+		group.Wait()
+		close(done)
+	}()
+	select {
+	case <-done:
+		return true
+	case <-time.After(timeout):
+		return false
+	}
+}
+
+// receive waits for a free slot and then for deliveries. It returns none when the worker is to stop. An
+// idle poll holds no slot, as that would starve the worker's other queues.
+func (w *Worker) receive(request *pb.ReceiveRequest) (leases []*lease, _ error) {
+	request.WorkerId, request.DeploymentId = w.id, w.config.Deployment
+	request.Wait, request.Lease = durationpb.New(longPoll), durationpb.New(w.config.Lease)
+	for len(leases) == 0 && w.admit() {
+		w.vacate()
+		if request.Sdk != "" {
+			request.MaxMessages = uint32(max(1, cap(w.slots)-len(w.slots)))
+		}
+		response, err := w.client.queues.Receive(w.taking, request, exchange.Grace{Duration: 100 * time.Millisecond})
+		if refusedFor(err, pb.Reason_REASON_INTERNAL) {
+			w.report("Cannot receive", err)
+			time.Sleep(time.Second)
+		} else if err != nil && w.taking.Err() == nil {
+			return nil, err
+		}
+		for _, delivery := range response.GetDeliveries() {
+			leases = append(leases, w.hold(delivery))
+		}
+	}
+	return leases, nil
+}
+
+// admit takes a slot. If the worker is draining, it hands the leases back instead.
+func (w *Worker) admit(leases ...*lease) bool {
+	if w.taking.Err() == nil {
+		select {
+		case w.slots <- struct{}{}:
+			return true
+		case <-w.taking.Done():
+		}
+	}
+	for _, l := range leases {
+		w.tasks.Go(func() { l.handBack(0, "") })
+	}
+	return false
+}
+
+func (w *Worker) vacate() { <-w.slots }
+
+func (w *Worker) takeRuns() error {
+	request := &pb.ReceiveRequest{Sdk: "worldgate", Queues: w.config.Queues, WorkflowNames: slices.Sorted(maps.Keys(w.workflows))}
+	for {
+		leases, err := w.receive(request)
+		if len(leases) == 0 {
+			return err
+		}
+		for _, l := range leases {
+			if w.admit(l) {
+				w.tasks.Go(func() {
+					defer w.vacate()
+					defer w.takeTurn(l.delivery.Message.RunId)()
+					holdRun(l)
+				})
+			}
+		}
+	}
+}
+
+// takeTurn waits for the run's last holder here, whose reply may come after the next delivery, and who
+// has yet to leave its execution in the cache.
+func (w *Worker) takeTurn(runID string) (leave func()) {
+	done := make(chan struct{})
+	w.mu.Lock()
+	previous := w.holders[runID]
+	w.holders[runID] = done
+	w.mu.Unlock()
+	if previous != nil {
+		<-previous
+	}
+	return func() {
+		w.mu.Lock()
+		defer w.mu.Unlock()
+		if w.holders[runID] == done {
+			delete(w.holders, runID)
+		}
+		close(done)
+	}
+}
+
+// report logs an error that the gateway will make up for by delivering the work again.
+func (w *Worker) report(what string, err error, attributes ...any) {
+	if err != nil && w.parting.Err() == nil && !errors.Is(err, ErrLeaseLost) {
+		w.log.Error(what, append(attributes, "error", err)...)
+	}
+}

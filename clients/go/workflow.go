@@ -1,0 +1,135 @@
+package worldgate
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+)
+
+// A Workflow takes an I and returns an O.
+type Workflow[I, O any] struct {
+	name string
+	code func(*Step, I) (O, error)
+}
+
+// NewWorkflow defines a workflow. Its code is replayed, so it must do the same each time given the
+// same step results: effects, clocks and randomness belong in steps. An error or a panic fails the run.
+func NewWorkflow[I, O any](name string, code func(step *Step, input I) (O, error)) *Workflow[I, O] {
+	return &Workflow[I, O]{name, code}
+}
+
+// Remote names a workflow that another program defines, in any language.
+func Remote[I, O any](name string) *Workflow[I, O] { return &Workflow[I, O]{name: name} }
+
+// Name is the name that the gateway knows the workflow by.
+func (w *Workflow[I, O]) Name() string { return w.name }
+
+// Start queues a run. A start with the [ID] and input of an earlier one returns that run; with another
+// input it is [ErrRunConflict].
+func (w *Workflow[I, O]) Start(ctx context.Context, client *Client, input I, options ...StartOption) (*Run[O], error) {
+	run, err := w.start(ctx, client, input, 0, options)
+	if err != nil {
+		return nil, err
+	}
+	return w.Run(client, run.RunId), nil
+}
+
+// Execute starts a run and waits for its result.
+func (w *Workflow[I, O]) Execute(ctx context.Context, client *Client, input I, options ...StartOption) (O, error) {
+	run, err := w.start(ctx, client, input, longPoll, options)
+	if err != nil {
+		return *new(O), err
+	}
+	return w.Run(client, run.RunId).resultFrom(ctx, run)
+}
+
+// Run is a handle on the run with this ID.
+func (w *Workflow[I, O]) Run(client *Client, id string) *Run[O] { return &Run[O]{id, client} }
+
+func (w *Workflow[I, O]) start(ctx context.Context, client *Client, input I, wait time.Duration, options []StartOption) (*pb.Run, error) {
+	payload, err := client.encode(ctx, input)
+	if err != nil {
+		return nil, err
+	}
+	acking := option[Acking](options)
+	response, err := client.runs.StartRun(ctx, &pb.StartRunRequest{
+		RunId:         cmp.Or(string(option[ID](options)), acking.id),
+		WorkflowName:  w.name,
+		Input:         payload,
+		Attributes:    option[Attributes](options),
+		Queue:         string(option[OnQueue](options)),
+		AckLeaseToken: acking.token(),
+		Wait:          durationpb.New(wait),
+	})
+	return response.GetRun(), acking.settled(err)
+}
+
+// Child runs the workflow as a step of another, and waits for its output. If it fails or is cancelled,
+// the error is a [*StepFailedError]. Cancelling the parent's run cancels the child.
+func (w *Workflow[I, O]) Child(step *Step, name string, input I, options ...ChildOption) (O, error) {
+	op, err := step.x.askStep(name)
+	if err != nil {
+		return *new(O), err
+	}
+	call := &stepCall{name: name, child: &pb.ChildRun{
+		RunId: cmp.Or(string(option[ID](options)), "wrun_"+step.x.digest("child:"+op.id)),
+		Run: &pb.RunCreated{
+			WorkflowName: w.name,
+			Queue:        string(option[OnQueue](options)),
+			Attributes:   option[Attributes](options),
+		},
+	}}
+	if op.slot == 0 {
+		call.input, call.refused = encode(input, step.x.info)
+	}
+	payload, err := step.x.awaitStep(op, call)
+	if err != nil {
+		return *new(O), err
+	}
+	output, err := decode[O](payload)
+	if err != nil {
+		err = fmt.Errorf("the output of the child %q: %w", name, err)
+	}
+	return output, err
+}
+
+// A runner is a Workflow of any types.
+type runner interface {
+	run(step *Step, input *pb.Payload) (*pb.Payload, error)
+}
+
+func (w *Workflow[I, O]) run(step *Step, payload *pb.Payload) (*pb.Payload, error) {
+	input, err := decode[I](payload)
+	if err != nil {
+		err = fmt.Errorf("the input of the workflow %q: %w", w.name, err)
+		// It was readable once, so it is the code that has changed.
+		if step.x.unasked > 0 {
+			step.x.halt("%v", err)
+		}
+		return nil, err
+	}
+	output, err := w.code(step, input)
+	if err != nil {
+		return nil, err
+	}
+	if payload, err = encode(output, step.x.info); err != nil {
+		return nil, fmt.Errorf("the output of the workflow %q: %w", w.name, err)
+	}
+	return payload, nil
+}
+
+func (w *Workflow[I, O]) register(worker *Worker) error {
+	switch {
+	case w.code == nil:
+		return fmt.Errorf("worldgate: the workflow %q is remote, so this worker cannot run it", w.name)
+	case worker.workflows[w.name] != nil:
+		return fmt.Errorf("worldgate: two workflows are named %q", w.name)
+	}
+	worker.workflows[w.name] = w
+	return nil
+}
