@@ -13,7 +13,7 @@ import time
 from collections.abc import AsyncGenerator, Callable, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf.message import DecodeError, Message
 from protovalidate import Validator
@@ -28,6 +28,7 @@ from worldgate_server.world import World
 logger = logging.getLogger(__name__)
 
 NAMESPACE_HEADER = "worldgate-namespace"
+Request = TypeVar("Request", bound=Message)
 _validator = Validator()
 
 
@@ -129,7 +130,7 @@ async def _next_response(caller: Caller, responses: AsyncGenerator[Message, None
         raise
 
 
-def parse(request_type: type[Message], data: bytes) -> Any:
+def parse(request_type: type[Request], data: bytes) -> Request:
     try:
         return request_type.FromString(data)
     except DecodeError:

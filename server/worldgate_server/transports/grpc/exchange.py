@@ -72,8 +72,8 @@ class _Stream:
         reading = asyncio.create_task(self._read())
         watching = asyncio.create_task(asyncio.wait_for(stopping.wait(), self._caller.seconds_left))
         watching.add_done_callback(lambda _: reading.cancel())
-        for task in reading, watching:
-            task.add_done_callback(lambda _: self._news.set())
+        reading.add_done_callback(lambda _: self._news.set())
+        watching.add_done_callback(lambda _: self._news.set())
         try:
             while self._replies or self._calls or not reading.done():
                 if self._replies:
@@ -95,7 +95,7 @@ class _Stream:
                 self._exchange.departures.stream_ended(self._receivers, self._caller.namespace, calls)
 
     async def _read(self) -> None:
-        while (data := await self._context.read()) is not grpc.aio.EOF:  # type: ignore[attr-defined]
+        while (data := await self._context.read()) is not grpc.aio.EOF:
             frame = parse(ExchangeRequest, data)
             for call in frame.calls:
                 # Refusals take room too, so a client that does not read is in the end not read from.

@@ -49,7 +49,7 @@ def health_handlers(api: Api, stopping: asyncio.Event) -> dict[str, Handler]:
 
 
 def reflection_handlers(api: Api) -> dict[str, Handler]:
-    servicer: Any = reflection.aio.ReflectionServicer([*SERVICE_NAMES, _HEALTH])  # type: ignore[attr-defined]
+    servicer: Any = reflection.aio.ReflectionServicer([*SERVICE_NAMES, _HEALTH])
 
     async def describe(requests: AsyncIterator[ServerReflectionRequest], context: Context) -> None:
         try:
