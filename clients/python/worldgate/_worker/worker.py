@@ -115,7 +115,8 @@ class Worker:
         async with self._session() as (_, sources):
             logger.info(
                 "Worker is ready. Workflows: %s. Consumers: %s.",
-                *map(_names, (self.workflows, self.consumers)),
+                _names(self.workflows),
+                _names(self.consumers),
             )
             await _all_or_first_error([keep_receiving(source) for source in sources])
 

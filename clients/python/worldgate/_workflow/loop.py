@@ -20,6 +20,21 @@ logger = logging.getLogger("worldgate")
 
 # Code that keeps catching its cancellation is left to the garbage collector.
 _MOST_CANCELLATIONS = 100
+_NO_TIMERS = (
+    "Workflow code cannot use asyncio's timers or do I/O, because it is replayed. Wait with `step.sleep`, "
+    "limit time with the `timeout=` of `step.do` or `step.wait_for_event`, and make calls inside `step.do`."
+)
+_NO_IO = (
+    "Workflow code cannot do I/O or use threads, because it is replayed. "
+    "Move this into a function, and run that with `step.do`."
+)
+
+
+def _refusal(message: str) -> Any:
+    def refuse(*args: Any, **kwargs: Any) -> NoReturn:
+        raise NotReplayable(message)
+
+    return refuse
 
 
 class _Task(asyncio.Task[Any]):
@@ -103,25 +118,11 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
     def is_closed(self) -> bool:
         return False
 
-    def _refuse_timer(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotReplayable(
-            "Workflow code cannot use asyncio's timers or do I/O, because it is replayed. Wait with "
-            "`step.sleep`, limit time with the `timeout=` of `step.do` or `step.wait_for_event`, and make "
-            "calls inside `step.do`."
-        )
-
-    time = call_later = call_at = _refuse_timer
-
-    def _refuse_io(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise NotReplayable(
-            "Workflow code cannot do I/O or use threads, because it is replayed. "
-            "Move this into a function, and run that with `step.do`."
-        )
-
-    run_in_executor = call_soon_threadsafe = getaddrinfo = getnameinfo = _refuse_io
-    create_connection = create_unix_connection = create_datagram_endpoint = create_server = _refuse_io
-    subprocess_exec = subprocess_shell = add_reader = add_writer = add_signal_handler = _refuse_io
-    sock_connect = sock_accept = sock_recv = sock_sendall = connect_read_pipe = _refuse_io
+    time = call_later = call_at = _refusal(_NO_TIMERS)
+    run_in_executor = call_soon_threadsafe = getaddrinfo = getnameinfo = _refusal(_NO_IO)
+    create_connection = create_unix_connection = create_datagram_endpoint = create_server = _refusal(_NO_IO)
+    subprocess_exec = subprocess_shell = add_reader = add_writer = add_signal_handler = _refusal(_NO_IO)
+    sock_connect = sock_accept = sock_recv = sock_sendall = connect_read_pipe = _refusal(_NO_IO)
 
 
 def _called_by_as_completed(frame: FrameType | None) -> bool:

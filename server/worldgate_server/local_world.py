@@ -1,0 +1,135 @@
+"""A World, a worker and a client in one process, with a clock that jumps. See docs/testing.md."""
+
+import asyncio
+import base64
+import copy
+import json
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from datetime import timedelta
+from types import ModuleType
+from typing import Any, TypeVar
+from urllib.parse import unquote
+
+from google.protobuf.message import Message
+
+from worldgate import Client, Consumer, Worker, Workflow
+from worldgate.v1 import admin_pb2, hooks_pb2, queue_pb2
+from worldgate.v1.common_pb2 import Payload
+from worldgate.v1.runs_pb2 import StartRunRequest, WaitRunRequest
+from worldgate.v1.streams_pb2 import GetChunksRequest, GetChunksResponse
+from worldgate_server.transports.in_process import in_process_client
+
+Response = TypeVar("Response", bound=Message)
+
+_LOOK_EVERY = 0.002
+
+
+class LocalWorld:
+    def __init__(self, redis_url: str, *, namespace: str) -> None:
+        self.namespace = namespace
+        self._redis_url = redis_url
+        self._skipped = timedelta(0)
+        self._direct: Client
+        self._worker: Worker
+
+    @asynccontextmanager
+    async def running(
+        self, *definitions: Workflow[Any, Any] | Consumer[Any] | ModuleType, **worker_options: Any
+    ) -> AsyncIterator[Client]:
+        """Runs a Worker for the block. Idle time is skipped while the client awaits a result or a stream."""
+        settings = {"allow_time_skipping": True, "base_url": "http://localhost/v1/workflow"}
+        async with in_process_client(self._redis_url, namespace=self.namespace, **settings) as self._direct:
+            self._worker = Worker(definitions, client=self._direct, **{"grace": 0, **worker_options})
+            async with self._worker:
+                yield Client(connection=_SkippingWhileWaiting(self, self._direct))
+
+    async def settle(self) -> None:
+        """Waits until the worker has done all that is due. The clock stays as it is."""
+        while await self._is_busy():
+            await asyncio.sleep(_LOOK_EVERY)
+
+    async def skip(self, span: timedelta) -> None:
+        """Settles, moves the clock forward in one jump, and settles again."""
+        await self.settle()
+        await self._direct.call(admin_pb2.SkipTimeRequest(duration=span), admin_pb2.SkipTimeResponse)
+        await self.settle()
+
+    async def finish(self) -> None:
+        """Goes from timer to timer until no sleep, retry, delayed message or alarm is left."""
+        await self.settle()
+        while any(depth.delayed or depth.ready or depth.leased for depth in await self._depths()):
+            await self._skip_to_next_timer()
+            await self.settle()
+
+    async def call_webhook(
+        self, url: str, body: bytes = b"", *, method: str = "POST", headers: Mapping[str, str] | None = None
+    ) -> None:
+        """Gives a webhook its request, as the gateway's HTTP route would."""
+        header = {name: [value] for name, value in (headers or {}).items()}
+        fields = {"method": method, "url": url, "header": header, "body": base64.b64encode(body).decode()}
+        payload = Payload(data=json.dumps({"request": fields}).encode(), content_type="application/json")
+        request = hooks_pb2.ResumeHookRequest(
+            token=unquote(url.rpartition("/")[2]), payload=payload, request=True
+        )
+        await self._direct.call(request, hooks_pb2.ResumeHookResponse)
+
+    async def _is_busy(self) -> bool:
+        return any(depth.ready or depth.leased for depth in await self._depths())
+
+    async def _skip_to_next_timer(self) -> None:
+        request = admin_pb2.SkipTimeRequest()
+        if any(depth.ready for depth in await self._depths(ours=False)):
+            # The World finds the next timer only if nothing is ready, and nobody here will take that work.
+            if not any(depth.delayed for depth in await self._depths()) or await self._is_busy():
+                return
+            request.duration.FromTimedelta(self._skipped / 20 + timedelta(seconds=1))
+        self._skipped += (await self._direct.call(request, admin_pb2.SkipTimeResponse)).skipped.ToTimedelta()
+
+    async def _depths(self, *, ours: bool = True) -> list[queue_pb2.Depth]:
+        response = await self._direct.call(queue_pb2.GetDepthRequest(), queue_pb2.GetDepthResponse)
+        return [
+            lane.depth
+            for queue in response.queues
+            for lane in queue.lanes
+            if self._serves(queue.queue, lane) == ours
+        ]
+
+    def _serves(self, queue: str, lane: queue_pb2.LaneDepth) -> bool:
+        if lane.sdk:
+            return queue in self._worker.queues and lane.workflow_name in self._worker.workflows
+        return queue in self._worker.consumers
+
+
+class _SkippingWhileWaiting:
+    """A `worldgate.Connection`. The clock jumps only in long polls, so tests can send events in time."""
+
+    def __init__(self, world: LocalWorld, direct: Client) -> None:
+        self.namespace = world.namespace
+        self._world = world
+        self._connection = direct.connection
+
+    async def call(self, request: Message, response_type: type[Response], wait: float) -> Response:
+        if not wait or not isinstance(request, StartRunRequest | WaitRunRequest | GetChunksRequest):
+            return await self._connection.call(request, response_type, wait)
+        # Asking without waiting tells for sure that a jump is needed, so other runs keep their timers.
+        glance = copy.copy(request)
+        glance.ClearField("wait")
+        was_quiet = False
+        while True:
+            response = await self._connection.call(glance, response_type, 0)
+            if _has_news(response):
+                return response
+            if was_quiet:
+                await self._world._skip_to_next_timer()
+            await asyncio.sleep(_LOOK_EVERY)
+            was_quiet = not await self._world._is_busy()
+
+    async def close(self) -> None:
+        """`LocalWorld.running` closes the World."""
+
+
+def _has_news(response: Any) -> bool:
+    if isinstance(response, GetChunksResponse):
+        return bool(response.chunks) or response.done
+    return bool(response.run.HasField("completed_at"))
