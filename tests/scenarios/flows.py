@@ -1,8 +1,8 @@
 """The workflows and consumers of the scenario suite. `clients/go/internal/scenarioworker` is their Go twin.
 
 A workflow's input is a Job, unless its docstring says otherwise. To "mark x" is to append one line to the
-file `<dir>/x`; the line is the process ID unless another text is given. To "pass the gate" is to wait, looking
-every 10 ms, until the file `<dir>/gate` exists. "Quick retries" wait 10 ms before the second attempt.
+file `<dir>/x`; the line is the process ID unless another text is given. To "pass the gate" is to wait,
+looking every 10 ms, until the file `<dir>/gate` exists. "Quick retries" start at a delay of 10 ms.
 """
 
 import asyncio
@@ -118,7 +118,7 @@ async def flaky(step: Step, job: Job) -> int:
 
 @workflow
 async def overdue(step: Step, job: Job) -> None:
-    """Step "slow" (2 attempts, quick retries, time limit 100 ms) marks `slow` and waits until it is stopped."""
+    """Step "slow" (2 attempts, quick retries, time limit 100 ms) marks `slow` and waits to be stopped."""
 
     async def slow() -> None:
         mark(job, "slow")
@@ -151,7 +151,7 @@ async def unencodable(step: Step, job: Job) -> None:
 
 @workflow
 async def odd_error(step: Step, job: Job) -> None:
-    """Step "fail" fails fatally with the message "odd", a NUL, text that is not valid UTF-8, and n times "x"."""
+    """Step "fail" fails fatally with the message "odd", a NUL, invalid UTF-8, and n times "x"."""
 
     def fail() -> None:
         raise FatalError("odd\0\udcff" + "x" * job.n)
@@ -320,8 +320,8 @@ class Delegation:
 
 @workflow
 async def parent(step: Step, order: Delegation) -> Any:
-    """The input is a Delegation. Runs that workflow as the child "child", and returns {"output": its output}
-    or, if it fails, {"error": the error's text}.
+    """The input is a Delegation. Runs that workflow as the child "child", and returns
+    {"output": its output} or, if it fails, {"error": the error's text}.
     """
     try:
         return {"output": await step.child("child", order.workflow, order.input, queue=order.queue)}
@@ -379,9 +379,9 @@ async def on_jobs(batch: Batch[Job]) -> None:
 
     - "ack": acknowledges the message.
     - "retry": on attempts up to n, asks for this message alone to be retried in 10 ms.
-    - "fail": on attempts up to n, fails the batch with "cannot handle <ID>", once every message has had its turn.
+    - "fail": on attempts up to n, fails the batch with "cannot handle <ID>", after every message's turn.
     - "crash": kills its own process with SIGKILL, unless the file `<dir>/gate` exists.
-    - "start": acknowledges and starts `count` with the body as input and the command ID as run ID, in one commit.
+    - "start": acknowledges and starts `count` (input: the body; run ID: the command ID), in one commit.
     - "event": acknowledges and sends the run "target" the event "item" with the value n, in one commit.
     - "forward": acknowledges and sends the body to the queue "forwarded", in one commit.
     - anything else: nothing, so the message is acknowledged with its batch.

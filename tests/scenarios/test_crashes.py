@@ -1,0 +1,164 @@
+import asyncio
+import os
+import signal
+import time
+from collections import Counter
+
+import pytest
+
+from tests.scenarios import flows
+from tests.scenarios.marks import log_of, until_depth, until_logged
+from tests.support import WORLDGATE, FaultProxy, GatewayProcess, Process, eventually, free_port
+from worldgate import Client
+from worldgate.v1 import queue_pb2
+
+
+async def test_a_killed_workers_run_resumes_elsewhere_within_five_seconds(client, marks, start_worker):
+    workers = {worker.pid: worker for worker in (start_worker(), start_worker())}
+    run = await client.start(flows.gated, marks.job())
+    (holder,) = await marks.wait("entered")
+    workers.pop(int(holder)).kill()
+    killed_at = time.time()
+    marks.open_gate()
+
+    assert [await run.result()] == list(workers)
+    assert len(marks["first"]) == len(marks["last"]) == 1
+    (restart,) = [event async for event in run.events() if event.step_started.attempt == 2]
+    assert restart.created_at.ToMilliseconds() / 1000 - killed_at < 5
+
+
+async def test_sleeping_runs_finish_after_everything_is_killed(marks, start_worker, tmp_path):
+    address = f"127.0.0.1:{(port := free_port())}"
+    command = (*WORLDGATE, "dev", "--grpc-port", port, "--http-port", 0)
+    with Process(*command, env={"WORLDGATE_TOKEN": "secret"}, cwd=tmp_path, ready="is ready") as dev:
+        worker = start_worker(
+            WORLDGATE_ADDRESS=address, WORLDGATE_TOKEN="secret", WORLDGATE_NAMESPACE="default"
+        )
+        async with Client(address, token="secret", namespace="default", timeout=60) as client:
+            run = await client.start(flows.nap, marks.job(3000))
+            await until_logged(run, "wait_created", "sleep:nap#1")
+            (sleep,) = [event async for event in run.events() if event.HasField("wait_created")]
+            worker.kill()
+            dev.kill()
+            await eventually(lambda: time.time() > sleep.wait_created.resume_at.seconds + 1)
+            dev.start()
+            worker.start()
+
+            assert await run.result() == "rested"
+            assert Counter(await log_of(run)).most_common(1)[0][1] == 1
+    assert len(marks["before"]) == len(marks["after"]) == 1
+
+
+@pytest.mark.parametrize("lost", ["drop_requests", "drop_replies"])
+async def test_a_lost_report_is_repeated_and_the_step_is_not(client, marks, start_worker, gateway, lost):
+    with FaultProxy(gateway.grpc_port) as proxy:
+        start_worker(WORLDGATE_ADDRESS=proxy.address)
+        run = await client.start(flows.gated, marks.job())
+        await marks.wait("entered")
+        setattr(proxy, lost, True)
+        marks.open_gate()
+        if lost == "drop_replies":
+            await until_logged(run, "step_completed", "gate#1")
+        else:
+            await eventually(lambda: proxy.dropped_bytes > 200)
+        proxy.heal()
+
+        await run.result()
+    assert [len(marks[name]) for name in ("first", "entered", "last")] == [1, 1, 1]
+    assert Counter(await log_of(run)).most_common(1)[0][1] == 1
+
+
+async def test_a_worker_that_lost_its_lease_stops_and_records_nothing(client, marks, start_worker):
+    stalled = start_worker("--lease", 1)
+    run = await client.start(flows.gated, marks.job())
+    await marks.wait("entered")
+    os.kill(stalled.pid, signal.SIGSTOP)
+    successor = start_worker()
+    await marks.wait("entered", 2)
+    os.kill(stalled.pid, signal.SIGCONT)
+
+    assert await marks.wait("stopped") == [str(stalled.pid)]
+    marks.open_gate()
+    assert await run.result() == successor.pid
+    assert marks["last"] == [str(successor.pid)]
+
+
+async def test_two_wake_ups_at_once_run_each_step_once(client, marks, start_worker, redis, namespace):
+    async def wake_twice(id):
+        runs = await asyncio.gather(
+            *(each.start(flows.count, marks.job(1), id=id) for each in (client, other))
+        )
+        await asyncio.gather(*(run.wake() for run in runs))
+        assert await runs[0].result() == 1
+        assert Counter(await log_of(runs[1])).most_common(1)[0][1] == 1
+
+    with GatewayProcess(redis.url) as second:
+        start_worker()
+        start_worker(WORLDGATE_ADDRESS=second.address)
+        async with Client(second.address, token=second.token, namespace=namespace, timeout=60) as other:
+            for round in range(20):
+                await asyncio.gather(*(wake_twice(f"run-{round}-{i}") for i in range(10)))
+    assert len(marks["add"]) == 200
+
+
+async def test_a_blocking_step_keeps_its_lease_and_stalls_no_other_run(client, marks, start_worker):
+    start_worker("--lease", 2)
+    run = await client.start(flows.blocking, marks.job(3000))
+    await marks.wait("block")
+
+    assert await client.execute(flows.echo, 1) == 1
+    await run.result()
+    assert len(marks["block"]) == 1
+
+
+async def test_sigterm_finishes_the_running_step_and_hands_the_run_on(client, marks, start_worker):
+    leaving = start_worker("--lease", 600)
+    run = await client.start(flows.gated, marks.job())
+    await marks.wait("entered")
+    heard = len(leaving.output)
+    leaving.popen.terminate()
+    await eventually(lambda: len(leaving.output) > heard)
+    marks.open_gate()
+
+    assert await asyncio.to_thread(leaving.wait) == 0
+    assert marks["stopped"] == marks["last"] == []
+    successor = start_worker()
+    assert await run.result() == leaving.pid
+    assert (marks["entered"], marks["last"]) == ([str(leaving.pid)], [str(successor.pid)])
+
+
+async def test_concurrency_limits_the_runs_in_progress(client, marks, start_worker):
+    runs = [await client.start(flows.gated, marks.job()) for _ in range(5)]
+    start_worker("--concurrency", 2)
+    await marks.wait("entered", 2)
+    await until_depth(client.queue("default"), ready=3, leased=2)
+    marks.open_gate()
+
+    await asyncio.gather(*(run.result() for run in runs))
+    assert len(marks["entered"]) == 5
+
+
+async def test_changed_code_waits_until_it_is_fixed(client, marks, worker):
+    run = await client.start(flows.changing, marks.job())
+    await until_logged(run, "wait_created", "event:finish#1")
+    (changed := marks.folder / "changed").touch()
+    worker.restart()
+    await run.send_event("finish")
+    await eventually(lambda: "old#1" in worker.output)
+    await until_depth(client.queue("default"), delayed=1)
+    assert await run.status() == "running"
+
+    changed.unlink()
+    await run.wake()
+    assert await run.result() == "old"
+    assert len(marks["step"]) == 1
+
+
+async def test_a_worker_takes_only_its_own_queues(client, marks, start_worker):
+    elsewhere = await client.start(flows.echo, 1)
+    start_worker("--queue", "gpu")
+
+    assert await client.execute(flows.echo, 2, queue="gpu") == 2
+    assert await elsewhere.status() == "pending"
+    depth = await client.call(queue_pb2.GetDepthRequest(queue="default"), queue_pb2.GetDepthResponse)
+    assert depth.queues[0].lanes[0].workflow_name == "echo"
