@@ -16,7 +16,7 @@ demo: .venv/runtime redis
 
 test: .venv/development redis go node cc
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
-	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race ./...
+	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race -count=1 ./...
 
 lint: .venv/development .tools/plugins
 	$(BIN)/ruff check
