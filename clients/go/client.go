@@ -32,8 +32,7 @@ type Client struct {
 // NewClient makes a client, which connects on its first call. The zero Config takes all its settings
 // from the environment, or from a `worldgate dev` in the current folder.
 func NewClient(config Config) (*Client, error) {
-	config, err := config.resolved()
-	if err != nil {
+	if err := config.fillIn(); err != nil {
 		return nil, err
 	}
 	conn, err := config.dial()

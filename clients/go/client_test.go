@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/pem"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -93,8 +95,12 @@ func TestTLS(t *testing.T) {
 	is(t, err, worldgate.ErrUnavailable)
 	mentions(t, err, config.Address, "certificate")
 
-	config.TLS.RootCAs = x509.NewCertPool()
-	config.TLS.RootCAs.AddCert(certified.Certificate())
+	roots := filepath.Join(t.TempDir(), "roots.pem")
+	t.Setenv("WORLDGATE_TLS_CA", roots)
+	config.TLS = nil
+	mentions(t, errorOf(worldgate.NewClient(config)), "WORLDGATE_TLS_CA", roots)
+	certificate := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certified.Certificate().Raw})
+	check(os.WriteFile(roots, []byte("\uFEFF"+strings.ReplaceAll(string(certificate), "\n", "\r\n")), 0o600))
 	config.RetryFor = 0
 	equal(t, must(shout.Execute(t.Context(), connect(t, config), "hello")), "hello!")
 }
@@ -107,14 +113,19 @@ func TestTheDevTokenIsFoundAndGoesOnlyToItsOwnGateway(t *testing.T) {
 	t.Setenv("WORLDGATE_NAMESPACE", env.Config.Namespace)
 	check(os.Mkdir(".worldgate", 0o700))
 	check(os.WriteFile(".worldgate/token", []byte("\uFEFF"+env.Config.Token+" \r\n"), 0o600))
-	mentions(t, errorOf(worldgate.NewClient(worldgate.Config{})), "no token")
+	try := func(address string) error {
+		return errorOf(shout.Execute(t.Context(), connect(t, worldgate.Config{Address: address}), "hello"))
+	}
+	is(t, try(env.Config.Address), worldgate.ErrUnauthenticated)
 	check(os.WriteFile(".worldgate/address", []byte("\uFEFF"+env.Config.Address+"\r\n"), 0o600))
-	equal(t, must(shout.Execute(t.Context(), connect(t, worldgate.Config{}), "hello")), "hello!")
+	check(try(""))
+	check(try(env.Config.Address))
 
+	// The same gateway, which would accept the token, under another address.
 	other := new(relay).serve(t, listen(), env.Config).Address
-	mentions(t, errorOf(worldgate.NewClient(worldgate.Config{Address: other})), "no token", other)
+	is(t, try(other), worldgate.ErrUnauthenticated)
 	t.Setenv("WORLDGATE_ADDRESS", other)
-	mentions(t, errorOf(worldgate.NewClient(worldgate.Config{})), "no token", other)
+	is(t, try(""), worldgate.ErrUnauthenticated)
 	mentions(t, errorOf(worldgate.NewClient(worldgate.Config{Address: "http://" + other})), "host:port")
 }
 

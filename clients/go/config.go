@@ -1,24 +1,28 @@
 package worldgate
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
-	"io/fs"
 	"math"
 	"net"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
+	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/grpc/keepalive"
+	"google.golang.org/grpc/status"
 )
 
 const (
@@ -33,52 +37,81 @@ type Config struct {
 	Address string
 	// Token defaults to WORLDGATE_TOKEN, then to .worldgate/token if the address is the one beside it.
 	Token string
+	// TokenSource is for tokens that expire. It replaces Token, and is asked for each new connection.
+	TokenSource func(context.Context) (string, error)
 	// Namespace defaults to WORLDGATE_NAMESPACE, then to "default".
 	Namespace string
-	// TLS encrypts the connection. An empty tls.Config trusts the system's roots.
+	// TLS encrypts the connection. An empty tls.Config trusts the system's roots. Default: as
+	// WORLDGATE_TLS, WORLDGATE_TLS_CA, WORLDGATE_TLS_CLIENT_CERT and WORLDGATE_TLS_CLIENT_KEY say.
 	TLS *tls.Config
 	// RetryFor is how long a call is repeated while the gateway is away. Default 30 s, and at most 3 s
 	// before the first connection. Workers never give up.
 	RetryFor time.Duration
 }
 
-func (c Config) resolved() (Config, error) {
-	c.Address = cmp.Or(c.Address, variable("WORLDGATE_ADDRESS"))
-	c.Token = cmp.Or(strings.TrimSpace(c.Token), variable("WORLDGATE_TOKEN"))
-	c.Namespace = cmp.Or(c.Namespace, variable("WORLDGATE_NAMESPACE"), defaultNamespace)
-	c.RetryFor = cmp.Or(max(0, c.RetryFor), 30*time.Second)
-	if c.Address == "" || c.Token == "" {
-		local, err := devFile("address")
-		if err != nil {
-			return c, err
-		}
-		c.Address = cmp.Or(c.Address, local, defaultAddress)
-		if c.Token == "" && c.Address == local {
-			if c.Token, err = devFile("token"); err != nil {
-				return c, err
-			}
-		}
+func (c *Config) fillIn() (err error) {
+	folder, err := filepath.Abs(devFolder)
+	if err != nil {
+		return fmt.Errorf("worldgate: %w", err)
 	}
+	c.Address = cmp.Or(strings.TrimSpace(c.Address), setting("ADDRESS"), devFile(folder, "address"), defaultAddress)
 	if _, _, err := net.SplitHostPort(c.Address); err != nil || strings.ContainsAny(c.Address, "/@") {
-		return c, errors.New("worldgate: the address must be host:port, such as " + defaultAddress)
+		return errors.New("worldgate: the gateway's address is its gRPC host:port, such as " + defaultAddress)
 	}
-	if c.Token == "" {
-		return c, fmt.Errorf("worldgate: no token for %s: set WORLDGATE_TOKEN, or run `worldgate dev` in this folder", c.Address)
+	c.Token = cmp.Or(c.Token, setting("TOKEN"))
+	c.Namespace = cmp.Or(c.Namespace, setting("NAMESPACE"), defaultNamespace)
+	c.RetryFor = cmp.Or(max(0, c.RetryFor), 30*time.Second)
+	if c.TokenSource == nil {
+		// The files are read for each connection, as `worldgate dev` may start later than this program.
+		c.TokenSource = func(context.Context) (string, error) {
+			if c.Token == "" && strings.Replace(strings.ToLower(c.Address), "localhost:", "127.0.0.1:", 1) == devFile(folder, "address") {
+				return devFile(folder, "token"), nil
+			}
+			return c.Token, nil
+		}
 	}
-	if strings.ContainsFunc(c.Token+c.Namespace, func(r rune) bool { return r < ' ' || r > '~' }) {
-		return c, errors.New("worldgate: the token and the namespace must be printable ASCII")
+	if c.TLS == nil {
+		if c.TLS, err = tlsFromEnvironment(); err != nil {
+			return fmt.Errorf("worldgate: %w", err)
+		}
 	}
-	return c, nil
+	return nil
 }
 
-func variable(name string) string { return strings.TrimSpace(os.Getenv(name)) }
+func setting(name string) string { return strings.TrimSpace(os.Getenv("WORLDGATE_" + name)) }
 
-func devFile(name string) (string, error) {
-	data, err := os.ReadFile(filepath.Join(devFolder, name))
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return "", fmt.Errorf("worldgate: %w", err)
+func devFile(folder, name string) string {
+	data, _ := readText(filepath.Join(folder, name))
+	return string(bytes.TrimSpace(data))
+}
+
+func readText(path string) ([]byte, error) {
+	data, err := os.ReadFile(path)
+	return bytes.TrimPrefix(data, []byte("\uFEFF")), err
+}
+
+func tlsFromEnvironment() (*tls.Config, error) {
+	ca, cert, key := setting("TLS_CA"), setting("TLS_CLIENT_CERT"), setting("TLS_CLIENT_KEY")
+	if ca+cert+key == "" && !slices.Contains([]string{"1", "true", "yes", "on"}, strings.ToLower(setting("TLS"))) {
+		return nil, nil
 	}
-	return strings.TrimSpace(strings.TrimPrefix(string(data), "\uFEFF")), nil
+	config := &tls.Config{}
+	if ca != "" {
+		roots, err := readText(ca)
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM(roots) {
+			return nil, fmt.Errorf("WORLDGATE_TLS_CA: %w", cmp.Or(err, errors.New("the file holds no PEM certificate")))
+		}
+	}
+	if cert+key != "" {
+		certPEM, certErr := readText(cert)
+		keyPEM, keyErr := readText(key)
+		pair, err := tls.X509KeyPair(certPEM, keyPEM)
+		if err != nil {
+			return nil, fmt.Errorf("WORLDGATE_TLS_CLIENT_CERT and WORLDGATE_TLS_CLIENT_KEY: %w", cmp.Or(certErr, keyErr, err))
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config, nil
 }
 
 func (c Config) dial() (*grpc.ClientConn, error) {
@@ -88,7 +121,7 @@ func (c Config) dial() (*grpc.ClientConn, error) {
 	}
 	return grpc.NewClient(c.Address,
 		grpc.WithTransportCredentials(transport),
-		grpc.WithPerRPCCredentials(headers{"authorization": "Bearer " + c.Token, "worldgate-namespace": c.Namespace}),
+		grpc.WithPerRPCCredentials(headers{c.Namespace, c.TokenSource}),
 		grpc.WithDisableServiceConfig(),
 		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(math.MaxInt32)),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
@@ -100,10 +133,25 @@ func (c Config) dial() (*grpc.ClientConn, error) {
 	)
 }
 
-type headers map[string]string
+type headers struct {
+	namespace string
+	token     func(context.Context) (string, error)
+}
 
-func (h headers) GetRequestMetadata(context.Context, ...string) (map[string]string, error) {
-	return h, nil
+func (h headers) GetRequestMetadata(ctx context.Context, _ ...string) (map[string]string, error) {
+	token, err := h.token(ctx)
+	if err != nil {
+		return nil, status.Errorf(codes.Unavailable, "cannot get a token: %v", err)
+	}
+	token = strings.TrimSpace(token)
+	if strings.ContainsFunc(token+h.namespace, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return nil, status.Error(codes.Unauthenticated, "the token and the namespace must be printable ASCII")
+	}
+	values := map[string]string{"worldgate-namespace": h.namespace}
+	if token != "" {
+		values["authorization"] = "Bearer " + token
+	}
+	return values, nil
 }
 
 func (headers) RequireTransportSecurity() bool { return false }

@@ -3,10 +3,8 @@ package worldgate
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -33,8 +31,10 @@ const NoRetries = -1
 
 // A Message is one delivery to a consumer.
 type Message[T any] struct {
-	// ID is the command ID or the alarm's key, or else the gateway's message ID. Every delivery has the same.
-	ID   string
+	// ID is the sender's command ID, or else one that the gateway made. Every delivery has the same.
+	ID string
+	// Key is the key of the alarm that this message is.
+	Key  string
 	Body T
 	// Attempt counts deliveries from 1.
 	Attempt int
@@ -49,6 +49,11 @@ func (m Message[T]) Ack(ctx context.Context) error {
 // Retry spends an attempt and has this message alone delivered again, after the delay.
 func (m Message[T]) Retry(ctx context.Context, delay time.Duration) error {
 	return m.lease.retry(ctx, &pb.RetryRequest{Delay: durationpb.New(max(0, delay)), Error: "the consumer asked for a retry"})
+}
+
+// Reject makes the message a dead letter now.
+func (m Message[T]) Reject(ctx context.Context, reason string) error {
+	return m.lease.retry(ctx, &pb.RetryRequest{GiveUp: true, Error: clip(reason, maxErrorBytes)})
 }
 
 // Acking is the option that [Message.Acking] returns.
@@ -141,26 +146,19 @@ func (c *consumer[T]) consume(w *Worker) error {
 // process handles one batch, and frees the slot that it was admitted to.
 func (c *consumer[T]) process(w *Worker, leases []*lease) {
 	defer w.vacate()
-	ctx, stop := context.WithCancelCause(w.working)
-	defer stop(nil)
+	// A lost lease does not stop the handler, which may have replaced its own alarm or hold other messages.
+	ctx, stop := context.WithCancel(w.working)
+	defer stop()
 	var batch []Message[T]
-	var held atomic.Int32
-	held.Store(int32(len(leases)))
 	for _, l := range leases {
 		defer l.release()
 		message := l.delivery.Message
 		body, err := decode[T](message.Body)
 		if err != nil {
 			c.settle(w, []*lease{l}, Fatal(err))
-			held.Add(-1)
 			continue
 		}
-		batch = append(batch, Message[T]{cmp.Or(message.Key, message.MessageId), body, int(message.Attempt), l})
-		defer context.AfterFunc(l.ctx, func() {
-			if errors.Is(context.Cause(l.ctx), ErrLeaseLost) && held.Add(-1) == 0 {
-				stop(ErrLeaseLost)
-			}
-		})()
+		batch = append(batch, Message[T]{commandID(message), message.Key, body, int(message.Attempt), l})
 	}
 	if len(batch) == 0 {
 		return

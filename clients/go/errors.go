@@ -137,6 +137,8 @@ func describe(err error) Failure {
 	failure := Failure{Message: clip(fmt.Sprint(err), maxErrorBytes), Type: fmt.Sprintf("%T", err)}
 	if cause, ok := err.(panicError); ok {
 		failure.Type, failure.Stack = "panic", clip(cause.stack, maxErrorBytes)
+	} else if failed := within[*StepFailedError](err); failed != nil {
+		failure.Type, failure.Stack = failed.Type, failed.Stack
 	} else if isFatal(err) {
 		failure.Type = "FatalError"
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
 )
@@ -29,31 +30,25 @@ type Hook[T any] struct {
 type HookConfig struct {
 	// Token defaults to a random one.
 	Token string
-	// Metadata can be read by those who know the token.
-	Metadata any
+	// Force takes the token from its owner, whose hook then receives nothing more.
+	Force bool
 }
 
 // NewHook claims a token for the run. If another hook has it, the error is [ErrHookConflict].
 func NewHook[T any](step *Step, name string, config HookConfig) (*Hook[T], error) {
-	return claim[T](step.x, name, &pb.HookCreated{Token: config.Token}, config.Metadata)
+	return claim[T](step.x, name, &pb.HookCreated{Token: config.Token, Force: config.Force})
 }
 
-func claim[T any](x *execution, name string, created *pb.HookCreated, metadata any) (*Hook[T], error) {
+func claim[T any](x *execution, name string, created *pb.HookCreated) (*Hook[T], error) {
 	key, err := x.key("hook", name)
 	if err != nil {
 		return nil, err
-	}
-	event := &pb.Event{Body: &pb.Event_HookCreated{HookCreated: created}}
-	if metadata != nil {
-		if event.Payload, err = encode(metadata, x.info); err != nil {
-			return nil, fmt.Errorf("the metadata of the hook %q: %w", name, err)
-		}
 	}
 	op := x.ask(kindHook, func(suffix string) string { return "hook_" + x.digest("hook:"+key+suffix) })
 	x.later(func() {
 		if op.slot == 0 && len(op.waiters) > 0 {
 			created.Token = cmp.Or(created.Token, rand.Text())
-			x.emit(op.id, event)
+			x.emit(op.id, &pb.Event{Body: &pb.Event_HookCreated{HookCreated: created}})
 		}
 	})
 	outcome := x.await(&op.mailbox)
@@ -157,7 +152,7 @@ type webhookMessage struct {
 // Webhook creates a webhook with a random token.
 func (s *Step) Webhook(name string, config WebhookConfig) (*Webhook, error) {
 	x := s.x
-	settings := &pb.Webhook{Method: config.Method, Manual: config.Manual, KeepHeaders: config.KeepHeaders}
+	settings := &pb.Webhook{Method: strings.ToUpper(config.Method), Manual: config.Manual, KeepHeaders: config.KeepHeaders}
 	if fixed := config.Response; fixed != nil {
 		settings.Response = &pb.WebhookResponse{Status: uint32(fixed.Status), Body: fixed.Body}
 		for _, header := range slices.Sorted(maps.Keys(fixed.Header)) {
@@ -166,7 +161,7 @@ func (s *Step) Webhook(name string, config WebhookConfig) (*Webhook, error) {
 			}
 		}
 	}
-	hook, err := claim[webhookMessage](x, name, &pb.HookCreated{Webhook: settings}, nil)
+	hook, err := claim[webhookMessage](x, name, &pb.HookCreated{Webhook: settings})
 	if err != nil {
 		return nil, err
 	}
@@ -210,7 +205,9 @@ func (w *Webhook) Respond(response WebhookResponse) error {
 	if !w.manual || w.request == 0 || w.answered {
 		return fmt.Errorf("worldgate: the webhook %q must be manual, and have a request without a response", w.hook.name)
 	}
-	response.Status = cmp.Or(response.Status, http.StatusOK)
+	if response.Status = cmp.Or(response.Status, http.StatusOK); response.Status < 200 || response.Status > 599 {
+		return fmt.Errorf("worldgate: the status of a webhook's response must be from 200 to 599, not %d", response.Status)
+	}
 	payload, err := encode(webhookMessage{Response: response}, x.info)
 	if err != nil {
 		return err

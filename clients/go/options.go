@@ -20,22 +20,24 @@ type (
 	EventOption interface{ eventOption() }
 )
 
-// Retry says how often a step is attempted. Each delay is twice the one before, and is shortened at
-// random by up to a fifth.
+// Retry says how often a step is attempted. Each delay is shortened at random by up to a fifth.
 type Retry struct {
 	// Attempts includes the first, and those cut short by a crash. Default 4.
 	Attempts int
 	// Delay comes before the second attempt. Default 1 s.
 	Delay time.Duration
-	// MaxDelay defaults to 5 min, or to Delay if that is longer.
+	// Factor multiplies the delay for each further attempt. Default 2.
+	Factor float64
+	// MaxDelay stops that growth. Default 5 min.
 	MaxDelay time.Duration
 }
 
 func (r Retry) allows(attempt uint32) bool { return int(attempt) <= max(1, cmp.Or(r.Attempts, 4)) }
 
 func (r Retry) delayAfter(attempt uint32) time.Duration {
-	longest := cmp.Or(r.MaxDelay, max(5*time.Minute, r.Delay))
-	delay := min(math.Ldexp(float64(cmp.Or(r.Delay, time.Second)), int(attempt)-1), float64(longest))
+	first := cmp.Or(r.Delay, time.Second)
+	longest := max(first, cmp.Or(r.MaxDelay, 5*time.Minute))
+	delay := min(float64(first)*math.Pow(max(1, cmp.Or(r.Factor, 2)), float64(attempt-1)), float64(longest))
 	return time.Duration(max(0, delay*(1-rand.Float64()/5)))
 }
 

@@ -37,6 +37,10 @@ type Sent struct {
 // Send enqueues a message. Its [ID], if any, is its command ID.
 func (q *Queue[T]) Send(ctx context.Context, client *Client, body T, options ...SendOption) (Sent, error) {
 	acking := option[Acking](options)
+	if acking.lease != nil && acking.lease.delivery.Message.Queue == q.name {
+		// In its own queue, the command ID would make the new message a duplicate of the old.
+		acking.id = acking.lease.delivery.Message.MessageId
+	}
 	message := Outgoing[T]{body, cmp.Or(string(option[ID](options)), acking.id), time.Duration(option[Delay](options))}
 	sent, err := q.send(ctx, client, []Outgoing[T]{message}, acking.token())
 	if acking.settled(err) != nil {
@@ -88,7 +92,7 @@ func (q *Queue[T]) DeadLetters(ctx context.Context, client *Client) iter.Seq2[De
 				return
 			}
 			for _, m := range response.Messages {
-				if !yield(DeadLetter{cmp.Or(m.Key, m.MessageId), m.MessageId, m.Body.GetData(), int(m.Attempt), m.LastError}, nil) {
+				if !yield(DeadLetter{commandID(m), m.MessageId, m.Body.GetData(), int(m.Attempt), m.LastError}, nil) {
 					return
 				}
 			}
@@ -110,6 +114,16 @@ func (q *Queue[T]) Redrive(ctx context.Context, client *Client, messageIDs ...st
 	}
 }
 
+const alarmHeader = "worldgate-alarm"
+
+// commandID names a message's piece of work. An alarm's key cannot, as each setting uses it again.
+func commandID(message *pb.Message) string {
+	if _, alarm := message.Headers[alarmHeader]; alarm || message.Key == "" {
+		return message.MessageId
+	}
+	return message.Key
+}
+
 // An Alarm is a message that is due at a set time, of which a queue has one for each key.
 type Alarm[T any] struct {
 	Body T
@@ -117,14 +131,14 @@ type Alarm[T any] struct {
 }
 
 // SetAlarm sets the key's alarm, in place of any earlier one. The queue's consumer gets it, with the key
-// as its ID.
+// as its Key.
 func (q *Queue[T]) SetAlarm(ctx context.Context, client *Client, key string, at time.Time, body T) error {
 	payload, err := client.encode(ctx, body)
 	if err != nil {
 		return err
 	}
 	_, err = client.queues.Enqueue(ctx, &pb.EnqueueRequest{Messages: []*pb.NewMessage{{
-		Queue: q.name, Key: key, Dedupe: pb.Dedupe_DEDUPE_REPLACE, Body: payload,
+		Queue: q.name, Key: key, Dedupe: pb.Dedupe_DEDUPE_REPLACE, Body: payload, Headers: map[string]string{alarmHeader: "1"},
 		Due: &pb.NewMessage_NotBefore{NotBefore: dueAt(at)},
 	}}})
 	return err

@@ -53,15 +53,20 @@ func TestAPanickingBatchIsRetriedThreeTimesButNotWhatItAcknowledged(t *testing.T
 	equal(t, depth(env).Ready, 1)
 }
 
-func TestUnreadableAndFatalMessagesAreGivenUpAtOnce(t *testing.T) {
+func TestUnreadableRejectedAndFatalMessagesAreGivenUpAtOnce(t *testing.T) {
 	env := gateway.Env(t)
-	must(worldgate.NewQueue[any]("numbers").SendBatch(t.Context(), env.Client, []worldgate.Outgoing[any]{{Body: "text"}, {Body: 7}}))
-	env.Work(worldgate.WorkerConfig{}, numbers.Consumer(worldgate.ConsumerConfig{}, func(_ context.Context, messages batch) error {
-		return worldgate.Fatal(errors.New(fmt.Sprint("no use for ", messages[0].Body)))
+	must(worldgate.NewQueue[any]("numbers").SendBatch(t.Context(), env.Client, []worldgate.Outgoing[any]{{Body: "text"}, {Body: 7}, {Body: 8}}))
+	env.Work(worldgate.WorkerConfig{}, numbers.Consumer(worldgate.ConsumerConfig{}, func(ctx context.Context, messages batch) error {
+		for _, message := range messages {
+			if message.Body == 8 {
+				check(message.Reject(ctx, "too even"))
+			}
+		}
+		return worldgate.Fatal(errors.New("no use"))
 	}))
-	eventually(t, func() bool { return depth(env).Dead == 2 })
+	eventually(t, func() bool { return depth(env).Dead == 3 })
 	for _, letter := range deadLetters(t, env) {
-		want := map[string]string{`"text"`: "cannot decode", "7": "no use for 7"}[string(letter.Body)]
+		want := map[string]string{`"text"`: "cannot decode", "7": "no use", "8": "too even"}[string(letter.Body)]
 		equal(t, []any{letter.Attempts, strings.Contains(letter.Reason, want)}, []any{1, true})
 	}
 }
@@ -71,11 +76,11 @@ func TestAnAlarmIsReplacedReadCancelledAndCanSetItselfAgain(t *testing.T) {
 	env := gateway.Env(t, numbers.Consumer(worldgate.ConsumerConfig{}, func(ctx context.Context, messages batch) error {
 		alarm := messages[0]
 		if alarm.Body == 2 {
-			check(numbers.SetAlarm(ctx, alarm.Client(), alarm.ID, time.Now().Add(9*day), 3))
+			check(numbers.SetAlarm(ctx, alarm.Client(), alarm.Key, time.Now().Add(9*day), 3))
 			// Long enough for the worker to renew its leases.
 			time.Sleep(1200 * time.Millisecond)
 		}
-		rung <- fmt.Sprint(alarm.ID, " ", alarm.Body, " ", ctx.Err())
+		rung <- fmt.Sprint(alarm.Key, " ", alarm.Body, " ", ctx.Err())
 		return nil
 	}))
 	ctx, tomorrow := t.Context(), time.Now().Add(day).Truncate(time.Second).UTC()
@@ -89,6 +94,20 @@ func TestAnAlarmIsReplacedReadCancelledAndCanSetItselfAgain(t *testing.T) {
 	equal(t, next(t, rung), "room 2 <nil>")
 	env.Skip(9 * day)
 	equal(t, next(t, rung), "room 3 <nil>")
+}
+
+func TestAMessageCanPassItselfOnInItsOwnQueue(t *testing.T) {
+	last := make(chan int)
+	env := gateway.Env(t, numbers.Consumer(worldgate.ConsumerConfig{}, func(ctx context.Context, messages batch) error {
+		message := messages[0]
+		if message.Body == 3 {
+			last <- message.Attempt
+			return nil
+		}
+		return errorOf(numbers.Send(ctx, message.Client(), message.Body+1, message.Acking()))
+	}))
+	must(numbers.Send(t.Context(), env.Client, 1, worldgate.ID("chain")))
+	equal(t, next(t, last), 1)
 }
 
 func TestOneSlotServesAConsumerAndTheRunsThatItStarts(t *testing.T) {

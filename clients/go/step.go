@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"time"
@@ -108,7 +109,7 @@ func (x *execution) leaveStep(op *operation) {
 	op.call = nil
 	x.later(func() {
 		if op.backingOff && op.ended == 0 {
-			x.emit(backoffID(op), abandonment())
+			x.abandon(backoffID(op))
 		}
 	})
 }
@@ -119,7 +120,7 @@ func backoffID(op *operation) string { return fmt.Sprintf("%s%s:%d", backoffPref
 func (s *Step) Now() (time.Time, error) {
 	milliseconds, err := Do(s, "$now", func(ctx context.Context) (int64, error) {
 		return CurrentStep(ctx).startedAt, nil
-	})
+	}, Retry{Attempts: math.MaxInt})
 	return time.UnixMilli(milliseconds).UTC(), err
 }
 

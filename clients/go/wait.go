@@ -63,8 +63,11 @@ func waitAtMost(timeout []Timeout) *pb.WaitCreated {
 	return waitFor(time.Duration(option[Timeout](timeout)))
 }
 
-func abandonment() *pb.Event {
-	return &pb.Event{Body: &pb.Event_WaitCompleted{WaitCompleted: &pb.WaitCompleted{Abandoned: true}}}
+// abandon drops a wait's timer. The end of a run does so too, and in a way that a retry can undo.
+func (x *execution) abandon(id string) {
+	if !x.over {
+		x.emit(id, &pb.Event{Body: &pb.Event_WaitCompleted{WaitCompleted: &pb.WaitCompleted{Abandoned: true}}})
+	}
 }
 
 // wait blocks until the wait completes or one of the other boxes has an outcome.
@@ -80,7 +83,7 @@ func (x *execution) wait(id string, wait *pb.WaitCreated, others ...*mailbox) *p
 	})
 	defer x.later(func() {
 		if op.slot != 0 && op.ended == 0 {
-			x.emit(op.id, abandonment())
+			x.abandon(op.id)
 		}
 	})
 	return x.await(append(others, &op.mailbox)...)
