@@ -10,10 +10,9 @@ RETENTION = timedelta(days=1)
 RETENTIONS = {"weekly": timedelta(days=7), "forever": timedelta(0), "fleeting": timedelta(milliseconds=1)}
 SETTINGS = {
     "base_url": "https://gateway.example/v1/workflow/",
-    "retention": f"PT{RETENTION.total_seconds()}S",
-    "workflow_retention": json.dumps({name: period.total_seconds() for name, period in RETENTIONS.items()}),
+    "retention": f"{RETENTION.total_seconds()}s",
+    "retentions": json.dumps({name: f"{period.total_seconds()}s" for name, period in RETENTIONS.items()}),
     "routes": json.dumps({"render": "video"}),
-    "sweep_interval": "PT0.2S",
 }
 
 

@@ -25,7 +25,7 @@ async def finish(world, name):
 
 def own_expiries(world, name):
     """An attribute's index is named after its value, but belongs to no one run."""
-    return {expiry for key, expiry in world.stored.expiries(name).items() if "owner" not in key}
+    return {expiry for key, expiry in world.stored.expiries(name).items() if ":attr:" not in key}
 
 
 async def test_every_key_of_a_finished_run_expires_together_and_late_writes_keep_that(world):

@@ -43,7 +43,7 @@ async def test_a_worker_takes_a_run_from_its_start_to_its_result(world, other):
 
 
 async def test_an_operator_wakes_retries_and_deletes_a_run(world):
-    await world.create("r", b.wait_created("w", delay=b.DAY))
+    await world.create("r", b.run_started(), b.wait_created("w", delay=b.DAY))
     assert (await world.wake_run(run_id="r")).completed_waits == 1
     await world.append("r", b.run_failed())
     await world.retry_run(run_id="r")
