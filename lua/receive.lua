@@ -35,9 +35,9 @@ local function put_aside(message)
   return true
 end
 
-local function lease(message)
+local function lease(message, secret)
   if message.lease then message.crashed, message.error = 1, CRASHED end
-  message.lease, message.worker, message.woken = ARGV[2], call.worker, nil
+  message.lease, message.worker, message.woken = secret, call.worker, nil
   message.attempt, message.max_attempts, message.discard = message.attempt + 1, call.max_attempts, call.discard
   messages.lease_until(message, NOW + call.lease)
 end
@@ -54,7 +54,7 @@ local function first_events(run, room)
 end
 
 local function deliver(due)
-  local deliveries, room = {}, PAGE_BYTES
+  local deliveries, room, secret = {}, PAGE_BYTES, new_id()
   for i = 1, math.min(#due, call.limit) do
     local message = messages.load(due[i][1])
     if not put_aside(message) then
@@ -66,7 +66,7 @@ local function deliver(due)
         waits.fire_timers(run)
         events, room = first_events(run, room)
       end
-      lease(message)
+      lease(message, secret)
       view[1] = format(message)
       deliveries[#deliveries + 1] = { view, run and run.count or 0, events }
       if alone then break end

@@ -14,8 +14,9 @@ return transaction(function()
   local skip = call.delay or until_next_message()
   if NOW + skip > call.end_of_time then refuse_over(call.end_of_time - NOW, 'duration') end
   if skip > 0 then
-    write('SET', keys.clock, SKIPPED + skip)
+    SKIPPED, NOW = SKIPPED + skip, NOW + skip
+    write('SET', keys.clock, SKIPPED)
     notify('all')
   end
-  return { skip, NOW + skip }
+  return { skip, NOW }
 end)

@@ -16,7 +16,7 @@ return transaction(function()
     else
       streams.require_unlocked(stream)
     end
-    for _ = 1, call.chunks do write('RPUSH', CHUNKS_KEY, argument()) end
+    for _ = 1, call.chunks do write('RPUSH', streams.chunks_key(), argument()) end
     stream.length = stream.length + call.chunks
     return tostring(stream.length - 1)
   end)

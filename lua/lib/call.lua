@@ -2,7 +2,8 @@
 --   KEYS[1]  the namespace's key prefix, which picks the cluster slot
 --   ARGV[1]  the gateway's settings, a record
 --   ARGV[2]  a random word, for new IDs
---   ARGV[3]  the call's options, a record; each script says what follows it
+--   ARGV[3]  and on: one or more calls. Each is the number of its parts, a record of its options, and the
+--            arguments that its script describes.
 --
 -- A record is words of the form `name=text` or `name#number`. Users' text arrives percent-encoded and
 -- payloads as base64, and both stay that way: no script ever decodes either.
@@ -33,9 +34,16 @@ local function items(text)
   return list
 end
 
-local call = parse(ARGV[3])
+local call, last_argument
+local end_of_call = 2
 
-local last_argument = 3
+local function next_call()
+  if not ARGV[end_of_call + 1] then return false end
+  last_argument = end_of_call + 2
+  call, end_of_call = parse(ARGV[last_argument]), end_of_call + 1 + ARGV[end_of_call + 1]
+  return true
+end
+
 local function argument()
   last_argument = last_argument + 1
   return ARGV[last_argument]

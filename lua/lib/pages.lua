@@ -5,7 +5,7 @@
 local pages = {}
 
 local PAGE_BYTES = 4 * 1024 * 1024
-local PAGE_ITEMS = call.limit or 1000
+local PAGE_ITEMS = 1000
 
 function pages.size(item)
   if type(item) == 'string' then return #item end
@@ -21,7 +21,7 @@ function pages.fill(count, entry, more_beyond)
     local position, item = entry(i)
     if item then
       bytes = bytes + pages.size(item)
-      if #page == PAGE_ITEMS or (#page > 0 and bytes > PAGE_BYTES) then return { cursor, 1, page } end
+      if #page == (call.limit or PAGE_ITEMS) or (#page > 0 and bytes > PAGE_BYTES) then return { cursor, 1, page } end
       page[#page + 1] = item
     end
     cursor = position
@@ -32,7 +32,7 @@ end
 -- A page over sorted sets merged by score, within `call.low` and `call.high` and beyond `call.cursor`.
 -- It looks at `stretch` entries at most; by default, enough for one page.
 function pages.walk(indexes, item_of, stretch)
-  stretch = stretch or PAGE_ITEMS + 1
+  stretch = stretch or call.limit + 1
   local command, from, to, sign = 'ZRANGEBYSCORE', call.low or '-inf', call.high or '+inf', 1
   local bound = tonumber(call.low)
   if call.descending then command, from, to, sign, bound = 'ZREVRANGEBYSCORE', to, from, -1, tonumber(call.high) end

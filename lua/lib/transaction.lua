@@ -1,13 +1,14 @@
 -- Redis does not roll back, so writes wait in a plan until nothing can be refused any more.
--- A script's body runs inside `transaction`. It may `refuse` until it calls `commit`, or returns.
+-- A script's body runs inside `transaction`, once for each call. It may `refuse` until it calls `commit`,
+-- or returns.
 --@include call
 --@include clock
 
-local plan, planned = {}, {}
-local cached, erased, changed = {}, {}, {}
-local follow_ups, follow_up_names = {}, {}
-local expiries, topics = {}, {}
-local committed = false
+local plan, planned, cached, erased, changed, follow_ups, follow_up_names, expiries, committed
+local topics = {}
+
+-- Counts commands and KiB read. Beyond its share, a script leaves the remaining calls unanswered.
+local effort, SHARE_OF_EFFORT = 0, 2000
 
 local VARIADIC = { RPUSH = true, ZADD = true, ZREM = true, HSET = true, SADD = true }
 
@@ -25,13 +26,15 @@ end
 
 local function flush()
   for i = 1, #plan do redis.call(unpack(plan[i])) end
-  plan, planned = {}, {}
+  plan, planned, effort = {}, {}, effort + #plan
 end
 
 -- After the commit a read sees the planned writes. Before it, only cells do.
 local function read(name, key, ...)
   if committed and planned[key] then flush() end
-  return redis.call(name, key, ...)
+  local reply = redis.call(name, key, ...)
+  effort = effort + 1 + (type(reply) == 'string' and #reply / 1024 or 0)
+  return reply
 end
 
 -- A cell is a record in a field of a hash, read once and written once per script.
@@ -42,7 +45,7 @@ function cells.load(key, field)
   cached[key] = fields
   if fields[field] == nil then
     local text = not erased[key] and redis.call('HGET', key, field)
-    fields[field] = text and parse(text)
+    fields[field], effort = text and parse(text), effort + 1
   end
   return fields[field] or nil
 end
@@ -101,7 +104,9 @@ local function attempt(work, ...)
   return format(first)
 end
 
-local function transaction(body)
+local function answer_call(body)
+  plan, planned, cached, erased, changed = {}, {}, {}, {}, {}
+  follow_ups, follow_up_names, expiries, committed = {}, {}, {}, false
   local refusal, answer = attempt(body)
   if refusal then return { 'refused', refusal } end
   commit()
@@ -112,10 +117,23 @@ local function transaction(body)
   for key, time in pairs(expiries) do
     if time then redis.call('PEXPIREAT', key, time - SKIPPED) else redis.call('PERSIST', key) end
   end
+  return { 'ok', answer or '' }
+end
+
+-- Returns {'ok', answer}, {'refused', record} or {'failed', Redis's error} for each call that it took.
+local function transaction(body)
+  local answers = {}
+  while effort < SHARE_OF_EFFORT and next_call() do
+    local ok, answer = pcall(answer_call, body)
+    answers[#answers + 1] = ok and answer or { 'failed', type(answer) == 'table' and answer.err or answer }
+  end
   if next(topics) then
     local words = { KEYS[1] }
     for topic in pairs(topics) do words[#words + 1] = topic end
-    redis.call('PUBLISH', keys.channel, table.concat(words, ' '))
+    local news = table.concat(words, ' ')
+    redis.call('PUBLISH', keys.channel, news)
+    -- For a caller that cannot listen on the channel, or must act before it answers its own caller.
+    if string.sub(ARGV[1], -6) == 'echo#1' then return { 'ok', answer or '', news } end
   end
-  return { 'ok', answer or '' }
+  return answers
 end

@@ -8,7 +8,7 @@ return transaction(function()
   local done = call.end_with_run and runs.require(call.run).finished or stream.closed
   local first = call.start < 0 and math.max(stream.length + call.start, 0) or call.start
   local page = pages.fill(math.min(stream.length - first, call.limit), function(i)
-    return '', read('LINDEX', CHUNKS_KEY, first + i - 1)
+    return '', read('LINDEX', streams.chunks_key(), first + i - 1)
   end)
   return { first, stream.length, done and 1 or 0, page[3] }
 end)

@@ -1,8 +1,6 @@
 """Runs scripts against the namespaces under one key prefix."""
 
-import os
 import re
-import time
 from collections.abc import AsyncIterator, Mapping
 from datetime import timedelta
 from typing import Any
@@ -11,6 +9,7 @@ from worldgate.v1.errors_pb2 import Reason
 from worldgate_server.errors import WorldError
 from worldgate_server.store import records, scripts
 from worldgate_server.store.redis import Command, CommandError, Redis
+from worldgate_server.store.script_calls import ScriptCalls
 
 FORMAT_VERSION = 1
 
@@ -34,7 +33,7 @@ class Database:
     ) -> None:
         self.redis = redis
         self._prefix = prefix
-        self._settings = records.record(
+        settings = records.record(
             retention=_milliseconds(retention),
             retentions=records.Encoded(
                 ",".join(f"{records.encode(name)}:{_milliseconds(kept)}" for name, kept in retentions.items())
@@ -42,29 +41,22 @@ class Database:
             dedupe_window=_milliseconds(dedupe_window),
             max_events=max_events,
         )
+        self._calls = ScriptCalls(redis, settings)
         self._format_checked = False
         self._registered: set[str] = set()
 
-    async def run(self, name: str, namespace: str, call: str, *arguments: str) -> Any:
-        """Returns the script's answer, or raises its refusal."""
+    async def run(self, name: str, namespace: str, *arguments: str) -> Any:
+        """Returns the script's answer, or raises its refusal. The first argument is the call's record."""
         script = scripts.load(name)
         if namespace not in self._registered:
             await self._prepare(namespace, script.writes)
-        # Time first, so that the IDs made from it sort roughly as they were made.
-        word = f"{time.time_ns() // 1000:x}{os.urandom(8).hex()}" if script.writes else ""
-        rest = ("1", f"{{{self._prefix}:{namespace}}}", self._settings, word, call, *arguments)
         try:
-            try:
-                verdict, answer = await self.redis.execute(("EVALSHA", script.sha, *rest))
-            except CommandError as error:
-                if "NOSCRIPT" not in str(error):
-                    raise
-                verdict, answer = await self.redis.execute(("EVAL", script.source, *rest))
+            verdict, answer = await self._calls.call(script, f"{{{self._prefix}:{namespace}}}", arguments)
         except CommandError as error:
             raise _explained(error) from None
-        if verdict != "ok":
-            raise records.error_from(answer)
-        return answer
+        if verdict == "ok":
+            return answer
+        raise records.error_from(answer) if verdict == "refused" else _explained(CommandError(answer))
 
     async def check_format(self) -> None:
         key = f"{self._prefix}:format"

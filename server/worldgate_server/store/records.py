@@ -125,7 +125,7 @@ def error_from(refusal: str) -> WorldError:
     fields = parse(refusal)
     retry_after = fields.get("retry_after")
     return WorldError(
-        Reason.Value(f"REASON_{fields['reason']}"),
+        getattr(Reason, f"REASON_{fields['reason']}"),
         subject=decode(fields.get("subject", "")),
         field=fields.get("field", ""),
         limit=int(fields.get("limit", 0)),

@@ -3,14 +3,15 @@
 import functools
 import hashlib
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 _FOLDER = Path(__file__).parent.parent / "lua"
 _INCLUDE = re.compile(r"^--@include (\w+)$", re.MULTILINE)
 
 
-class Script(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class Script:
     source: str
     sha: str
     writes: bool

@@ -12,9 +12,9 @@ from worldgate_server.store.redis.interface import Command
 Send = Callable[[list[Command]], Awaitable[list[Any]]]
 """Returns a reply or an exception for each command. What it raises fails all that are waiting."""
 
-_BATCH_COMMANDS = 256
+# Each reply can be several MiB, and those of a batch are all in memory at once.
+_BATCH_COMMANDS = 16
 _BATCH_BYTES = 4 << 20
-_WAITING_COMMANDS = 20_000
 _WAITING_BYTES = 256 << 20
 
 
@@ -26,7 +26,7 @@ class Batcher:
         self._sender: asyncio.Task[None] | None = None
 
     def execute(self, command: Command) -> asyncio.Future[Any]:
-        if len(self._waiting) >= _WAITING_COMMANDS or self._waiting_bytes >= _WAITING_BYTES:
+        if self._waiting_bytes >= _WAITING_BYTES:
             raise WorldError(Reason.REASON_OVERLOADED)
         reply = asyncio.get_running_loop().create_future()
         size = sum(map(len, command))
