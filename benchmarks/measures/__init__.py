@@ -1,0 +1,1 @@
+"""Measures of Worldgate, always as `worldgate dev` ships."""

@@ -1,0 +1,1 @@
+"""The same workload on other engines. These run in an environment of their own."""

@@ -1,0 +1,79 @@
+"""The shared workload: three steps in a row that each add one, in a closed loop on loopback."""
+
+import asyncio
+import os
+import statistics
+import time
+from collections.abc import Awaitable, Callable, Sequence
+
+import psutil
+
+from benchmarks.processes import cpu_seconds, family, megabytes
+
+Figures = dict[str, float | str]
+
+IN_FLIGHT = 50
+BURSTS = 3
+BURST_SECONDS = float(os.environ.get("BURST_SECONDS", 5))
+_LATENCY_SAMPLES = 1000
+_LATENCY_SECONDS = 20
+
+
+async def rate(work: Callable[[], Awaitable[object]], seconds: float, in_flight: int = IN_FLIGHT) -> float:
+    """Completions a second, with that many always under way."""
+    start, done = time.perf_counter(), 0
+
+    async def repeat() -> None:
+        nonlocal done
+        while time.perf_counter() < start + seconds:
+            await work()
+            done += 1
+
+    await asyncio.wait_for(asyncio.gather(*(repeat() for _ in range(in_flight))), seconds + 90)
+    return done / (time.perf_counter() - start)
+
+
+async def median_rate(work: Callable[[], Awaitable[object]], in_flight: int = IN_FLIGHT) -> float:
+    await rate(work, 1, in_flight)
+    return statistics.median([await rate(work, BURST_SECONDS, in_flight) for _ in range(BURSTS)])
+
+
+async def latencies(work: Callable[[], Awaitable[object]], samples: int = _LATENCY_SAMPLES) -> list[float]:
+    """In milliseconds, one at a time."""
+    found: list[float] = []
+    deadline = time.perf_counter() + _LATENCY_SECONDS
+    while len(found) < samples and (start := time.perf_counter()) < deadline:
+        await work()
+        found.append((time.perf_counter() - start) * 1000)
+    return found
+
+
+def percentiles(values: Sequence[float]) -> Figures:
+    cuts = statistics.quantiles(values, n=100)
+    return {"p50_ms": cuts[49], "p99_ms": cuts[98]}
+
+
+async def measure_workflows(execute: Callable[[], Awaitable[object]], server: psutil.Process) -> Figures:
+    """`execute` runs one workflow from 0 to its result. `server` and its descendants count as the server."""
+
+    async def checked() -> None:
+        if (result := await execute()) != 3:
+            raise AssertionError(f"A workflow returned {result!r}, not 3.")
+
+    await checked()
+    await asyncio.sleep(3)
+    idle = megabytes(*family(server))
+    await latencies(checked, 50)
+    one_at_a_time = percentiles(await latencies(checked))
+
+    ours = family(psutil.Process())
+    foreign, start = _busy_seconds() - cpu_seconds(*ours), time.perf_counter()
+    per_second = await median_rate(checked)
+    foreign = _busy_seconds() - cpu_seconds(*ours) - foreign
+    others = max(foreign / (time.perf_counter() - start), 0)
+    return {"per_second": per_second, **one_at_a_time, "idle_mb": idle, "other_cores_busy": others}
+
+
+def _busy_seconds() -> float:
+    times = psutil.cpu_times()
+    return float(times.user + times.nice + times.system + getattr(times, "steal", 0))
