@@ -81,7 +81,9 @@ func (h *holder) fail(op *operation, err error) {
 // launch runs the bodies of the steps whose start has been committed.
 func (h *holder) launch() {
 	for _, op := range h.starting {
-		h.attempt(op)
+		if h.ctx.Err() == nil {
+			h.attempt(op)
+		}
 	}
 	h.starting = nil
 }

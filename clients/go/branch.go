@@ -144,7 +144,6 @@ type Future[T any] struct {
 
 // A Branch is a [Future] of any type.
 type Branch interface {
-	Cancel()
 	branch() *branch
 }
 
@@ -193,7 +192,7 @@ func branchesOf[B Branch](futures []B) []*branch {
 }
 
 // All waits for every branch and returns their values in order. At the first error it cancels the
-// others and returns that error.
+// others, lets them clean up, and returns that error.
 func All[T any](futures ...*Future[T]) ([]T, error) {
 	values := make([]T, len(futures))
 	if len(futures) == 0 {
@@ -209,12 +208,12 @@ func All[T any](futures ...*Future[T]) ([]T, error) {
 		err = b.err
 		return left == 0 || err != nil
 	})
-	for i, f := range futures {
-		f.b.cancel()
-		values[i] = f.value
-	}
 	if err != nil {
+		x.dismiss(branchesOf(futures))
 		return nil, err
+	}
+	for i, f := range futures {
+		values[i] = f.value
 	}
 	return values, nil
 }
@@ -232,11 +231,20 @@ func First(futures ...Branch) (index int) {
 	return index
 }
 
-// Race is [First], but cancels the others.
+// Race is [First], but cancels the others and lets them clean up.
 func Race(futures ...Branch) int {
 	winner := First(futures...)
-	for _, future := range futures {
-		future.Cancel()
-	}
+	futures[0].branch().x.dismiss(branchesOf(futures))
 	return winner
+}
+
+func (x *execution) dismiss(branches []*branch) {
+	for _, b := range branches {
+		b.cancel()
+	}
+	left := len(branches)
+	x.watch(branches, func(*branch) bool {
+		left--
+		return left == 0
+	})
 }

@@ -39,6 +39,7 @@ func TestACancelledBranchUnwindsPastRecoverAndCanCleanUp(t *testing.T) {
 			}
 		})
 		worldgate.Race(loser, sleeper(step, day))
+		trail = append(trail, "raced")
 		for _, future := range []*worldgate.Future[int]{loser, inner} {
 			if _, err := future.Get(); errors.Is(err, worldgate.ErrBranchCancelled) {
 				trail = append(trail, "cancelled")
@@ -46,7 +47,7 @@ func TestACancelledBranchUnwindsPastRecoverAndCanCleanUp(t *testing.T) {
 		}
 		return trail, nil
 	}))
-	equal(t, trail, []string{"cleaned", "cancelled", "cancelled"})
+	equal(t, trail, []string{"cleaned", "raced", "cancelled", "cancelled"})
 }
 
 func TestATimerWinsAgainstAnEndlessLoopOfQuickSteps(t *testing.T) {

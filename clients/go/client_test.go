@@ -2,8 +2,11 @@ package worldgate_test
 
 import (
 	"context"
+	"crypto/hmac"
+	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -127,6 +130,29 @@ func TestTheDevTokenIsFoundAndGoesOnlyToItsOwnGateway(t *testing.T) {
 	t.Setenv("WORLDGATE_ADDRESS", other)
 	is(t, try(""), worldgate.ErrUnauthenticated)
 	mentions(t, errorOf(worldgate.NewClient(worldgate.Config{Address: "http://" + other})), "host:port")
+}
+
+func TestAWaitOutlivesItsToken(t *testing.T) {
+	env, encode := gateway.Env(t), base64.RawURLEncoding.EncodeToString
+	var minted atomic.Int32
+	config := env.Config
+	config.TokenSource = func(context.Context) (string, error) {
+		// A connection asks twice. Those after the first get lasting tokens.
+		lifetime := time.Hour
+		if minted.Add(1) == 2 {
+			lifetime = 2 * time.Second
+		}
+		claims := fmt.Appendf(nil, `{"scope": "admin", "namespaces": ["*"], "exp": %d}`, time.Now().Add(lifetime).Unix())
+		signed := encode([]byte(`{"alg": "HS256"}`)) + "." + encode(claims)
+		mac := hmac.New(sha256.New, []byte(jwtSecret))
+		mac.Write([]byte(signed))
+		return signed + "." + encode(mac.Sum(nil)), nil
+	}
+	client, result := connect(t, config), make(chan error, 1)
+	go func() { result <- errorOf(shout.Execute(t.Context(), client, "hello")) }()
+	eventually(t, func() bool { return minted.Load() > 2 || len(result) > 0 })
+	env.Work(worldgate.WorkerConfig{}, shout)
+	check(next(t, result))
 }
 
 func TestRefusalsAreErrorValues(t *testing.T) {

@@ -76,9 +76,10 @@ func (h *holder) fitting(events []*pb.Event, most int) int {
 	return len(events)
 }
 
-// append writes the events and takes them into the history, with those that came before them.
+// append writes the events and takes them into the history, with those that came before them. It outlasts
+// the lease's context, since the renewal of a lease that it has just acknowledged reports that lease as lost.
 func (h *holder) append(events []*pb.Event, ack bool) error {
-	response, err := h.worker.client.events.AppendEvents(h.ctx, &pb.AppendEventsRequest{
+	response, err := h.worker.client.events.AppendEvents(h.worker.working, &pb.AppendEventsRequest{
 		RunId: h.x.runID, Events: events, LeaseToken: h.token, Ack: ack, KnownEventCount: new(h.x.length),
 	})
 	if err != nil || ack && h.x.over {

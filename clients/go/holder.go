@@ -126,6 +126,9 @@ func (h *holder) drive() error {
 		x.emit("", &pb.Event{Body: &pb.Event_RunStarted{RunStarted: &pb.RunStarted{}}})
 	}
 	for !x.finished {
+		if h.ctx.Err() != nil {
+			return context.Cause(h.ctx)
+		}
 		x.advance()
 		if x.plan(); x.mismatch != "" {
 			return h.keepResults()

@@ -97,7 +97,7 @@ func (w *Worker) renew() {
 		case <-w.parting.Done():
 			return
 		}
-		w.suspended.expire()
+		w.bodies.Go(w.suspended.expire)
 		w.mu.Lock()
 		leases := maps.Clone(w.leases)
 		w.mu.Unlock()

@@ -20,13 +20,14 @@ import (
 const (
 	day        = 24 * time.Hour
 	maxPayload = 4 << 20
+	jwtSecret  = "a-test-secret-that-is-long-enough-for-hs256"
 )
 
 var gateway *worldgatetest.Gateway
 
 func TestMain(m *testing.M) {
 	var err error
-	if gateway, err = worldgatetest.Start(); err != nil {
+	if gateway, err = worldgatetest.Start("WORLDGATE_JWT_SECRET=" + jwtSecret); err != nil {
 		log.Fatal(err)
 	}
 	goleak.VerifyTestMain(closing{m}, goleak.Cleanup(os.Exit))

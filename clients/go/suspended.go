@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	maxSuspended  = 128
+	maxSuspended  = 200
 	suspendedTime = time.Minute
 )
 

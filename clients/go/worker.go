@@ -38,7 +38,7 @@ type WorkerConfig struct {
 	Concurrency int
 	// Lease is how long the work of a silent worker stays its own. Default 30 s.
 	Lease time.Duration
-	// DrainTimeout is how long running steps and batches get to finish at the end. Default 30 s.
+	// DrainTimeout is how long running steps and batches get to finish at the end. Default 25 s.
 	DrainTimeout time.Duration
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
@@ -72,7 +72,7 @@ type Worker struct {
 func NewWorker(client *Client, config WorkerConfig, definitions ...Definition) *Worker {
 	config.Concurrency = cmp.Or(config.Concurrency, 100)
 	config.Lease = cmp.Or(config.Lease, 30*time.Second)
-	config.DrainTimeout = cmp.Or(config.DrainTimeout, 30*time.Second)
+	config.DrainTimeout = cmp.Or(config.DrainTimeout, 25*time.Second)
 	host, _ := os.Hostname()
 	return &Worker{
 		id:     fmt.Sprintf("%s-%d-%s", host, os.Getpid(), rand.Text()[:8]),
@@ -112,6 +112,7 @@ func (w *Worker) Run(ctx context.Context) error {
 	w.announce()
 
 	<-taking.Done()
+	w.log.Info("Worker is draining", "worker", w.id)
 	drained := finishes(&w.tasks, w.config.DrainTimeout)
 	stopWorking(errStopped)
 	if !drained {

@@ -133,7 +133,7 @@ func TestConcurrencyIsLimitedAndWaitingRunsKeepFewGoroutines(t *testing.T) {
 	env.Work(worldgate.WorkerConfig{Concurrency: 8}, workflow)
 	settle(t, env)
 	equal(t, most.Load(), 0)
-	eventually(t, func() bool { return runtime.NumGoroutine() < before+170 })
+	eventually(t, func() bool { return runtime.NumGoroutine() < before+240 })
 }
 
 func TestARunThatReusesADeletedRunsIDStartsAfresh(t *testing.T) {

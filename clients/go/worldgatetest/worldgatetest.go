@@ -35,8 +35,9 @@ type Gateway struct {
 	exited         chan struct{}
 }
 
-// Start returns a gateway that is ready. Close it at the end of TestMain.
-func Start() (*Gateway, error) {
+// Start returns a gateway that is ready. Close it at the end of TestMain. Its settings are variables in
+// the form NAME=value.
+func Start(settings ...string) (*Gateway, error) {
 	folder, err := os.MkdirTemp("", "worldgate")
 	if err != nil {
 		return nil, err
@@ -46,7 +47,7 @@ func Start() (*Gateway, error) {
 	command := exec.CommandContext(ctx, "worldgate", "dev", "--allow-time-skipping",
 		"--data-dir", folder, "--grpc-port", "0", "--http-port", "0")
 	command.Dir = folder
-	command.Env = append(slices.DeleteFunc(os.Environ(), isSetting), "WORLDGATE_TOKEN="+g.token)
+	command.Env = slices.Concat(slices.DeleteFunc(os.Environ(), isSetting), settings, []string{"WORLDGATE_TOKEN=" + g.token})
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = 10 * time.Second
 	var output []byte

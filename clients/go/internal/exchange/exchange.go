@@ -118,7 +118,11 @@ func (e *Exchange) serve(s *session) error {
 	s.limit = info.MaxRequestBytes
 	close(s.open)
 	e.running.Go(func() { s.send(stream) })
-	return e.streamError(s.receive(stream))
+	if err = s.receive(stream); status.Code(err) == codes.Unauthenticated {
+		// The token was good and has expired. The next connection may have a new one.
+		err = status.Error(codes.Unavailable, status.Convert(err).Message())
+	}
+	return e.streamError(err)
 }
 
 func (e *Exchange) streamError(err error) *Error {
