@@ -9,13 +9,17 @@ from tests.scenarios.marks import Marks
 from tests.support import WORLDGATE, Process
 from worldgate import Client
 
-LANGUAGES = ["python"]
+LANGUAGES = ["python", "go"]
 
 
 @pytest.fixture(scope="session")
-def worker_commands():
+def worker_commands(tmp_path_factory):
     """By language: the command of a worker that has the workflows and consumers of flows.py."""
-    return {"python": (*WORLDGATE, "worker", "flows")}
+    twin = tmp_path_factory.mktemp("go") / "scenarioworker"
+    build = ("go", "build", "-race", "-buildvcs=false", "-o", twin, "./internal/scenarioworker")
+    with Process(*build, env={"CGO_ENABLED": 1}, cwd=Path(__file__).parents[2] / "clients/go") as process:
+        assert process.wait(timeout=600) == 0, process.output
+    return {"python": (*WORLDGATE, "worker", "flows"), "go": (twin,)}
 
 
 @pytest.fixture(params=LANGUAGES)
@@ -26,14 +30,17 @@ def language(request):
 @pytest.fixture
 def launch_worker(worker_commands, gateway, namespace):
     """Starts a worker of a language, with flags. It is killed when the test ends."""
+    workers = []
     with ExitStack() as stack:
 
         def launch(language, *flags, **env):
             env = {**gateway.client_env(namespace), **env}
             command = (*worker_commands[language], *flags)
-            return stack.enter_context(Process(*command, env=env, cwd=Path(__file__).parent))
+            workers.append(stack.enter_context(Process(*command, env=env, cwd=Path(__file__).parent)))
+            return workers[-1]
 
         yield launch
+        assert not any("DATA RACE" in worker.output for worker in workers)
 
 
 @pytest.fixture

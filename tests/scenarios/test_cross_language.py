@@ -1,0 +1,157 @@
+"""Go and Python on one run, one hook or one queue."""
+
+import asyncio
+import json
+
+import httpx
+import pytest
+
+from tests.scenarios import flows
+from tests.scenarios.marks import log_of, until_logged
+from worldgate import Batch, RunFailed, Worker, consumer
+
+AWKWARD = [
+    2**53 + 1,
+    2**63 - 1,
+    -(2**63),
+    [],
+    {},
+    None,
+    0.1,
+    "<é\u2028😀>",
+    {"in": [2**53 + 1, {}, [], None]},
+]
+each_way = pytest.mark.parametrize(("one", "other"), [("python", "go"), ("go", "python")])
+
+
+def exact(value):
+    """Tells 1 from 1.0 and from True, which == does not."""
+    return json.dumps(value, sort_keys=True)
+
+
+@pytest.fixture
+def go_client(launch_worker):
+    """Makes calls with the Go SDK. The Go twin's `call` lists them."""
+
+    async def call(verb, name, detail="-", value=None):
+        process = launch_worker("go", verb, name, detail, json.dumps(value), GORACE="atexit_sleep_ms=0")
+        assert await asyncio.to_thread(process.wait) == 0
+        return json.loads(process.output.split("\n")[-2])
+
+    return call
+
+
+async def test_python_starts_a_go_workflow(client, launch_worker):
+    launch_worker("go")
+    assert exact([await client.execute("echo", value) for value in AWKWARD]) == exact(AWKWARD)
+
+
+async def test_go_starts_a_python_workflow(go_client, launch_worker):
+    launch_worker("python")
+    outputs = [await go_client("execute", "echo", "default", value) for value in AWKWARD]
+    assert exact(outputs) == exact(AWKWARD)
+
+
+@each_way
+async def test_a_child_in_the_other_language(client, marks, launch_worker, one, other):
+    launch_worker(one)
+    launch_worker(other, "--queue", "abroad")
+
+    for value in AWKWARD:
+        result = await client.execute(flows.parent, flows.Delegation("echo", value, "abroad"))
+        assert exact(result) == exact({"output": value})
+    result = await client.execute(flows.parent, flows.Delegation("flaky", marks.job(1, "fatal"), "abroad"))
+    assert "attempt 1 failed" in result["error"]
+
+
+async def test_python_resumes_a_go_hook(client, marks, launch_worker):
+    launch_worker("go")
+    run = await client.start(flows.hooked, marks.job(len(AWKWARD)))
+    (token,) = await marks.wait("token")
+    for value in AWKWARD:
+        await client.resume_hook(token, value)
+    await run.send_event("finish")
+    assert exact(await run.result()) == exact(AWKWARD)
+
+
+async def test_go_resumes_a_python_hook(client, go_client, marks, launch_worker):
+    launch_worker("python")
+    run = await client.start(flows.hooked, marks.job(len(AWKWARD)))
+    (token,) = await marks.wait("token")
+    await go_client("resume", token, value=AWKWARD)
+    await run.send_event("finish")
+    assert exact(await run.result()) == exact(AWKWARD)
+
+
+async def test_delayed_messages_from_python_to_go(client, go_client):
+    for i, value in enumerate(AWKWARD):
+        await client.queue("values").send(value, id=str(i), delay=0.01)
+    assert exact(await go_client("receive", "values", len(AWKWARD))) == exact(dict(enumerate(AWKWARD)))
+
+
+async def test_delayed_messages_from_go_to_python(client, go_client):
+    bodies, done = {}, asyncio.Event()
+
+    @consumer("values")
+    async def on_values(batch: Batch):
+        bodies.update((message.id, message.body) for message in batch)
+        if len(bodies) == len(AWKWARD):
+            done.set()
+
+    await go_client("send", "values", value=AWKWARD)
+    async with Worker([on_values], client=client), asyncio.timeout(60):
+        await done.wait()
+    assert exact(bodies) == exact(dict(enumerate(AWKWARD)))
+
+
+@each_way
+async def test_one_sdk_finishes_the_runs_that_the_other_began(client, marks, launch_worker, one, other):
+    first = launch_worker(one)
+    stamps = await client.start(flows.stamps, marks.job())
+    race = await client.start(flows.race, marks.job(1))
+    labelled = await client.start(flows.labelled, marks.job(text="me"))
+    hooked = await client.start(flows.hooked, marks.job(2))
+    called_back = await client.start(flows.called_back, marks.job())
+    parent = await client.start(flows.parent, flows.Delegation("patient", marks.job(600_000)))
+    (token,) = await marks.wait("token")
+    await client.resume_hook(token, "early")
+    await until_logged(hooked, "wait_created", "hook:inbox#1:2")
+    await until_logged(called_back, "wait_created", "hook:callback#1:1")
+    await until_logged(parent, "step_started", "child#1")
+    for run in (stamps, race, labelled):
+        await until_logged(run, "wait_created", "event:finish#1")
+    assert await asyncio.to_thread(first.stop) == 0
+
+    launch_worker(other)
+    await client.resume_hook(token, "late")
+    for run in (stamps, race, labelled, hooked):
+        await run.send_event("finish")
+    (child,) = [event.step_created.child async for event in parent.events() if event.HasField("step_created")]
+    await client.run(child.run_id).send_event("answer", 42)
+    async with httpx.AsyncClient(trust_env=False, timeout=60) as http:
+        response = await http.post(*marks["url"], content="ping")
+
+    (time, number, uuid), began = (await stamps.result()).split(), marks["stamps"][0].split()
+    assert [time, float(number), uuid] == [began[0], float(began[1]), began[2]]
+    assert [await race.result()] == marks["winner"] == ["limit"]
+    assert await hooked.result() == ["early", "late"]
+    assert await parent.result() == {"output": 42}
+    assert (response.status_code, response.text, await called_back.result()) == (201, "got ping", "POST ping")
+    await labelled.result()
+    assert (await labelled.info()).attributes == {"phase": "done"}
+
+
+@each_way
+async def test_one_sdk_retries_the_run_that_failed_under_the_other(client, marks, launch_worker, one, other):
+    first = launch_worker(one)
+    run = await client.start(flows.repairable, marks.job())
+    with pytest.raises(RunFailed, match="not repaired"):
+        await run.result()
+    assert await asyncio.to_thread(first.stop) == 0
+
+    launch_worker(other)
+    marks.open_gate()
+    await run.retry()
+    assert await run.result() == "repaired"
+    assert ("step_completed", "fragile#1@1") in await log_of(run)
+    assert [len(marks[name]) for name in ("first", "fragile", "undo")] == [1, 2, 1]
