@@ -1,0 +1,125 @@
+"""What can happen to a finished run: a retry, deletion, expiry."""
+
+import pytest
+
+from tests.conformance import build as b
+from tests.conformance.gateways import RETENTION
+from tests.support import eventually
+from tests.world.bench import FLOWS
+from worldgate.v1.messages_pb2 import DEDUPE_UNTIL_RUN_END
+from worldgate.v1.views_pb2 import RUN_STATUS_FAILED, RUN_STATUS_RUNNING
+
+
+async def fail_with_everything(world):
+    """Makes every kind of key that a run can have, and leaves its message leased."""
+    lease = await world.hold("r", attributes={"a": "1"}, input=b.payload("x" * 5000))
+    events = [
+        b.run_started(),
+        b.step_created("s"),
+        b.hook_created("h", token="t"),
+        b.hook_created("disposed", token="u"),
+        b.hook_disposed("disposed"),
+        b.wait_created("w", automatic=True, delay=9 * b.DAY),
+    ]
+    await world.wake_run(run_id="r", request_id="x")
+    await world.append("r", *events, request_id="x")
+    await world.send_event(run_id="r", name="n", request_id="x")
+    sent = await world.send(run_id="r", key="k", dedupe=DEDUPE_UNTIL_RUN_END)
+    await world.cancel_message(message={"message_id": sent.message_id})
+    await world.write_chunk(run_id="r", name="out", chunk=b"x", request_id="x")
+    await world.append("r", b.run_failed(data="why", error_code="USER", step_id="s"))
+    return lease
+
+
+async def test_a_retry_reopens_a_failed_run_with_its_tokens_and_without_its_expiry(world):
+    await world.ack(lease_tokens=[await fail_with_everything(world)])
+    failed = await world.run()
+    assert b.when(failed.expires_at) == b.when(failed.completed_at) + RETENTION
+    await world.retry_run(run_id="r")
+    run = await world.run()
+    assert (b.status(run), run.error_code) == ("running", "")
+    assert not any(map(run.HasField, ["error", "completed_at", "expires_at"]))
+    assert set(world.stored.expiries("").values()) == {-1}
+    assert (
+        await world.run_ids(statuses=[RUN_STATUS_RUNNING]),
+        await world.run_ids(statuses=[RUN_STATUS_FAILED]),
+    ) == (["r"], [])
+    await world.skip(2 * RETENTION)
+    assert b.kind((await world.take(**FLOWS)).events[-1]) == "run_retried"
+    assert (await world.owner("t")).hook_id == "h"
+    with world.refused("HOOK_NOT_FOUND"):
+        await world.owner("u")
+
+
+async def test_a_retry_while_the_last_holder_lingers_is_not_lost(world):
+    lease = await fail_with_everything(world)
+    await world.retry_run(run_id="r")
+    await world.append("r", lease_token=lease, ack=True, known_event_count=9)
+    assert (await world.take(**FLOWS)).message.run_id == "r"
+
+
+async def test_a_repeated_retry_does_not_reopen_a_run_that_failed_again(world):
+    await world.create("r", b.run_failed())
+    await world.retry_run(run_id="r", request_id="x")
+    await world.append("r", b.run_failed())
+    await world.retry_run(run_id="r", request_id="x")
+    assert b.status(await world.run()) == "failed"
+
+
+async def test_only_a_failed_run_of_the_gateways_own_family_with_free_tokens_can_be_retried(world):
+    await world.create("pending")
+    await world.create("completed", b.run_completed())
+    await world.create("foreign", b.run_failed(), sdk="typescript")
+    await world.create("r", b.hook_created("free", token="u"), b.hook_created("h", token="t"), b.run_failed())
+    await world.create("rival", b.hook_created("theirs", token="t"))
+    for status in "pending", "completed":
+        with world.refused("WRONG_RUN_STATUS", status=status):
+            await world.retry_run(run_id=status)
+    for run_id, reason in ("foreign", "NOT_SUPPORTED"), ("r", "HOOK_CONFLICT"), ("unknown", "RUN_NOT_FOUND"):
+        with world.refused(reason):
+            await world.retry_run(run_id=run_id)
+
+
+async def test_deleting_a_run_leaves_no_key_at_all_and_frees_its_id(world):
+    lease = await fail_with_everything(world)
+    await world.retry_run(run_id="r", request_id="x")
+    await world.cancel_run(run_id="r")
+    assert [(await world.delete_run(run_id="r")).deleted for _ in range(2)] == [True, False]
+    assert world.stored.names() == []
+    assert not (await world.start("r", workflow_name="another")).replayed
+    with world.refused("LEASE_LOST"):
+        await world.append("r", b.run_started(), lease_token=lease)
+
+
+async def test_an_idle_gateway_clears_an_expired_run_to_the_last_key(world):
+    await fail_with_everything(world)
+    await world.skip(RETENTION)
+    await eventually(lambda: world.stored.names() == [f"{world.stored.prefix}:clock"])
+
+
+async def test_more_expired_runs_than_one_sweep_takes_are_all_cleared(world):
+    for n in range(120):
+        await world.create(f"r{n}", b.run_completed(), attributes={"n": str(n)})
+    await world.skip(RETENTION)
+    await eventually(lambda: len(world.stored.names()) == 1)
+
+
+@pytest.mark.parametrize("removal", ["deleted", "expired"])
+async def test_a_new_run_inherits_nothing_from_the_old_one_with_its_id(world, removal):
+    await fail_with_everything(world)
+    await (world.delete_run(run_id="r") if removal == "deleted" else world.skip(RETENTION))
+    await world.append("r", b.run_started(create_if_missing={"workflow_name": "new"}), request_id="x")
+    assert (await world.send_event(run_id="r", name="n", request_id="x")).slot == 3
+    assert not (await world.send(run_id="r", key="k", dedupe=DEDUPE_UNTIL_RUN_END)).duplicate
+    await world.append("r", b.wait_created("w"), b.hook_created("h", token="t"))
+    assert (await world.wake_run(run_id="r", request_id="x")).completed_waits == 1
+    assert not (await world.list_steps(run_id="r")).steps
+    assert await world.chunks() == await world.found_ids(attributes={"a": "1"}) == []
+    assert await world.run_ids(workflow_name="flow") == []
+    assert set(world.stored.expiries("").values()) == {-1}
+
+
+async def test_without_a_retention_setting_a_run_is_kept(tight):
+    await tight.create("r", b.run_completed())
+    assert not (await tight.run()).HasField("expires_at")
+    assert set(tight.stored.expiries("").values()) == {-1}

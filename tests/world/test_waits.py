@@ -1,0 +1,133 @@
+from datetime import UTC, datetime
+
+from tests.conformance import build as b
+from tests.conformance.world import blocked
+from tests.world.bench import FLOWS
+
+
+def timer(wait_id, delay, **fields):
+    return b.wait_created(wait_id, automatic=True, delay=delay, **fields)
+
+
+async def suspend(world, *events):
+    await world.append("r", *events, lease_token=await world.hold("r"), ack=True)
+
+
+def completed(events):
+    return [event.correlation_id for event in events if b.kind(event) == "wait_completed"]
+
+
+async def test_a_sleeping_run_comes_back_for_each_timer_and_no_earlier(world):
+    await suspend(world, timer("late", 30 * b.DAY), timer("soon", b.HOUR))
+    created = (await world.log())[2]
+    assert b.when(created.wait_created.resume_at) == b.when(created.created_at) + b.HOUR
+    for pause, expected in (b.HOUR, ["soon"]), (30 * b.DAY - b.HOUR, ["soon", "late"]):
+        await world.skip(pause - 10 * b.MINUTE)
+        assert not await world.due(**FLOWS)
+        await world.skip(10 * b.MINUTE)
+        delivery = await world.take(**FLOWS)
+        assert completed(delivery.events) == expected
+        await world.ack(lease_tokens=[delivery.lease_token])
+    assert not (await world.get_depth()).queues
+
+
+async def test_a_timer_rings_by_the_real_clock_for_a_waiting_worker(world):
+    await suspend(world, timer("w", b.BRIEF))
+    _, created, ended = (await world.take(**FLOWS, wait=b.LONG)).events
+    assert b.when(ended.created_at) >= b.when(created.wait_created.resume_at)
+
+
+async def test_a_timer_rings_for_a_holder_that_polls(world):
+    held = {"run_id": "r", "lease_token": await world.hold("r")}
+    await world.append_events(**held, events=[timer("w", b.BRIEF)])
+    assert completed((await world.poll_events(**held, known_event_count=2, wait=b.LONG)).events) == ["w"]
+    assert not (await world.poll_events(**held, known_event_count=3, wait=b.BRIEF)).events
+
+
+async def test_a_timer_in_the_past_rings_at_once(world):
+    await suspend(world, b.wait_created("w", automatic=True, resume_at=datetime(1960, 1, 1, tzinfo=UTC)))
+    assert completed((await world.take(**FLOWS)).events) == ["w"]
+
+
+async def test_an_abandoned_wait_drops_its_timer(world):
+    await suspend(world, timer("w", b.HOUR), b.wait_completed("w", abandoned=True))
+    assert not (await world.get_depth()).queues
+    assert (await world.log())[-1].wait_completed.abandoned
+
+
+async def test_a_wait_that_is_not_automatic_never_rings(world):
+    await suspend(world, b.wait_created("w", delay=b.HOUR))
+    await world.skip(b.DAY)
+    await world.send_event(run_id="r", name="n")
+    assert completed((await world.take(**FLOWS)).events) == []
+
+
+async def test_only_the_gateways_own_family_has_automatic_waits(world):
+    await world.create("r", sdk="typescript")
+    with world.refused("NOT_SUPPORTED", field="automatic"):
+        await world.append("r", timer("w", b.HOUR))
+
+
+async def test_an_event_that_comes_after_the_time_limit_is_logged_after_it(world):
+    await suspend(world, timer("w", b.HOUR, event_name="approval"))
+    await world.skip(b.DAY)
+    await world.send_event(run_id="r", name="approval")
+    assert b.kinds(await world.log())[2:] == ["wait_completed", "hook_received"]
+
+
+async def test_more_timers_than_one_call_completes_all_ring(world):
+    await world.create("r")
+    for half in "ab":
+        await world.append("r", *(timer(f"{half}{n}", b.HOUR) for n in range(600)), return_views=False)
+    await world.skip(b.HOUR)
+    while deliveries := await world.due(**FLOWS):
+        await world.ack(lease_tokens=[deliveries[0].lease_token])
+    assert len(set(completed(await world.log()))) == 1200
+
+
+async def test_waking_a_run_ends_its_sleeps_but_not_what_awaits_something(world):
+    awaiting = timer("event", b.DAY, event_name="n"), timer("hook", b.DAY, hook_id="h")
+    await suspend(world, timer("a", b.DAY), *awaiting, timer("b", b.DAY))
+    assert (await world.wake_run(run_id="r")).completed_waits == 2
+    assert completed((await world.take(**FLOWS)).events) == ["a", "b"]
+    assert (
+        await world.wake_run(run_id="r", wait_ids=["a", "event", "event", "unknown"])
+    ).completed_waits == 1
+    waits = (await world.list_waits(run_id="r")).waits
+    assert [(wait.event_name, wait.hook_id) for wait in waits[1:3]] == [("n", ""), ("", "h")]
+
+
+async def test_an_empty_wait_id_names_no_wait(world):
+    await suspend(world, timer("w", b.DAY))
+    assert (await world.wake_run(run_id="r", wait_ids=[""])).completed_waits == 0
+
+
+async def test_a_repeated_wake_up_leaves_later_sleeps_alone(world):
+    await suspend(world, timer("first", b.DAY))
+    assert (await world.wake_run(run_id="r", request_id="x")).completed_waits == 1
+    await world.append("r", timer("second", b.DAY))
+    assert (await world.wake_run(run_id="r", request_id="x")).completed_waits == 1
+    assert completed(await world.log()) == ["first"]
+
+
+async def test_waking_leaves_a_finished_run_alone(world):
+    await suspend(world, timer("w", b.DAY), b.run_completed())
+    before = world.stored.snapshot()
+    assert (await world.wake_run(run_id="r")).completed_waits == 0
+    assert world.stored.snapshot() == before
+    with world.refused("RUN_NOT_FOUND"):
+        await world.wake_run(run_id="unknown")
+
+
+async def test_skipping_goes_to_the_next_due_message_only_when_all_is_quiet(world, other):
+    async def skipped():
+        return (await world.skip_time()).skipped.ToTimedelta()
+
+    assert not await skipped()
+    lease = await world.hold("r")
+    await world.send(delay=7 * b.DAY)
+    assert not await skipped()
+    await world.append("r", timer("w", b.DAY), lease_token=lease, ack=True)
+    receiving = await blocked(other.take(**FLOWS, wait=b.LONG))
+    assert b.DAY - 10 * b.MINUTE < await skipped() <= b.DAY
+    assert completed((await receiving).events) == ["w"]
