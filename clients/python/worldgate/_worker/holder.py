@@ -139,7 +139,8 @@ class Holder:
 
     async def _attempt(self, step: Operation, context: StepContext) -> None:
         assert step.body
-        self._ended.append((step, await attempt(step.body, context, self._runtime)))
+        events = await attempt(step.body, context, self._runtime)
+        self._ended.append((step, events))
         self._wake()
 
     def _stop(self, step: Operation) -> None:

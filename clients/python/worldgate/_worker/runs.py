@@ -17,6 +17,7 @@ from worldgate._workflow.execution import Execution
 from worldgate._workflow.history import History
 from worldgate._workflow.step import Step
 from worldgate.v1 import queue_pb2
+from worldgate.v1.events_pb2 import GetEventRequest, GetEventResponse
 from worldgate.v1.messages_pb2 import Delivery
 
 logger = logging.getLogger("worldgate")
@@ -70,7 +71,12 @@ class RunSource(Source):
         self._runtime.leases.held.pop(token, None)
 
     async def _hold(self, delivery: Delivery) -> None:
-        run_id, created = delivery.message.run_id, delivery.events[0]
+        run_id = delivery.message.run_id
+        if not delivery.events:
+            # A large input did not fit in the response.
+            request = GetEventRequest(run_id=run_id, slot=1)
+            delivery.events.append((await self._runtime.gateway.call(request, GetEventResponse)).event)
+        created = delivery.events[0]
         workflow = self._workflows[created.run_created.workflow_name]
         execution = self._suspended.pop(run_id, None)
         try:
