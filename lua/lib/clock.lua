@@ -1,7 +1,9 @@
 -- Time is Redis's, in milliseconds, plus whatever a test has skipped.
 --@include keys
 
-local SKIPPED = tonumber(redis.call('GET', keys.clock)) or 0
+-- The relay's mark comes in the same read, so that a namespace without one pays nothing for it.
+local SKIPPED, RELAYED = unpack(redis.call('MGET', keys.clock, keys.relayed))
+SKIPPED = tonumber(SKIPPED) or 0
 local NOW = redis.call('TIME')
 NOW = NOW[1] * 1000 + math.floor(NOW[2] / 1000) + SKIPPED
 

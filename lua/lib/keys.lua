@@ -13,6 +13,9 @@ local keys = {
   expiring = PREFIX .. 'expiring',
   expiring_hooks = PREFIX .. 'expiring:hooks',
   remains = PREFIX .. 'remains',
+  relayed = PREFIX .. 'relayed',
+  outbox = PREFIX .. 'outbox',
+  spent_timers = PREFIX .. 'outbox:timers',
 }
 
 -- Each of these is one key per run, and expires with it.

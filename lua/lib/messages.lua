@@ -1,6 +1,7 @@
 -- Queue messages. A live one is in its lane's due index: at the time it is next delivered, which for a
 -- leased one is when the lease runs out. A dead one is in its queue's dead letters instead.
 --@include lanes
+--@include outbox
 --@include runs
 
 local messages, dedupe = {}, {}
@@ -30,7 +31,7 @@ function dedupe.release(message)
   local key = message.hold and dedupe_key(message)
   local held = key and cells.load(key, 'holder')
   if not held or held.id ~= message.id then return end
-  local run = message.hold == 'until_run_end' and runs.load(message.run)
+  local run = message.hold == 'until_run_end' and message.run and runs.load(message.run)
   if run then
     erase(key)
     cells.save(keys.of('last', run.id), 'key:' .. message.key, held)
@@ -58,6 +59,7 @@ end
 local function take_out_of_line(message)
   local queue = lanes.queue(message.lane)
   drop_lease(message)
+  if message.wake then outbox.drop(message) end
   if message.dead then
     write('ZREM', keys.dead(queue), message.id)
     drop_if_empty(keys.dead(queue), keys.dead_queues, queue)
@@ -72,6 +74,7 @@ end
 function messages.schedule(message, due)
   if message.dead then take_out_of_line(message) end
   drop_lease(message)
+  if RELAYED then outbox.add(message) end
   message.due = due
   messages.save(message)
   write('ZADD', keys.due(message.lane), due, message.id)
@@ -86,7 +89,10 @@ function messages.create(message, due)
 end
 
 function messages.lease_until(message, time)
-  if time < message.due then notify('queue:' .. lanes.queue(message.lane)) end
+  if time < message.due then
+    notify('queue:' .. lanes.queue(message.lane))
+    if RELAYED then outbox.add(message) end
+  end
   message.due = time
   messages.save(message)
   write('ZADD', keys.due(message.lane), time, message.id)

@@ -120,20 +120,25 @@ local function answer_call(body)
   return { 'ok', answer or '' }
 end
 
+local function announce()
+  if not next(topics) then return nil end
+  local words = { KEYS[1] }
+  for topic in pairs(topics) do words[#words + 1] = topic end
+  local news = table.concat(words, ' ')
+  topics = {}
+  redis.call('PUBLISH', keys.channel, news)
+  return news
+end
+
 -- Returns {'ok', answer}, {'refused', record} or {'failed', Redis's error} for each call that it took.
+-- If the settings end in `echo#1`, the call's notification follows as a third item.
 local function transaction(body)
-  local answers = {}
+  local answers, echo = {}, string.sub(ARGV[1], -6) == 'echo#1'
   while effort < SHARE_OF_EFFORT and next_call() do
     local ok, answer = pcall(answer_call, body)
     answers[#answers + 1] = ok and answer or { 'failed', type(answer) == 'table' and answer.err or answer }
+    if echo then answers[#answers][3] = announce() end
   end
-  if next(topics) then
-    local words = { KEYS[1] }
-    for topic in pairs(topics) do words[#words + 1] = topic end
-    local news = table.concat(words, ' ')
-    redis.call('PUBLISH', keys.channel, news)
-    -- For a caller that cannot listen on the channel, or must act before it answers its own caller.
-    if string.sub(ARGV[1], -6) == 'echo#1' then return { 'ok', answer or '', news } end
-  end
+  announce()
   return answers
 end

@@ -22,6 +22,16 @@ _ALIASES: dict[str, Location] = {
     "REDIS_URL": ("redis_url",),
     "WORKFLOW_BASE_URL": ("base_url",),
     "VERCEL_DEPLOYMENT_ID": ("deployment_id",),
+    "UPSTASH_REDIS_REST_URL": ("redis_rest", "url"),
+    "UPSTASH_REDIS_REST_TOKEN": ("redis_rest", "token"),
+    "VERCEL_QUEUE_URL": ("vercel", "queue_url"),
+    "VERCEL_WORKFLOW_QUEUE_TOPIC": ("vercel", "topic"),
+    "VERCEL_ENV": ("vercel", "environment"),
+    "CRON_SECRET": ("vercel", "cron_secret"),
+    "QSTASH_URL": ("qstash", "url"),
+    "QSTASH_TOKEN": ("qstash", "token"),
+    "QSTASH_CURRENT_SIGNING_KEY": ("qstash", "current_signing_key"),
+    "QSTASH_NEXT_SIGNING_KEY": ("qstash", "next_signing_key"),
 }
 # Read by clients and by the command line, so they may well be set where a gateway runs.
 _NOT_SETTINGS = {_PREFIX + name for name in ("ADDRESS", "NAMESPACE", "CONFIG")}

@@ -1,7 +1,7 @@
 """Runs scripts against the namespaces under one key prefix."""
 
 import re
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -42,6 +42,7 @@ class Database:
             max_events=max_events,
         )
         self._calls = ScriptCalls(redis, settings)
+        self._echoes: list[Callable[[str], Awaitable[None]]] = []
         self._format_checked = False
         self._registered: set[str] = set()
 
@@ -51,12 +52,22 @@ class Database:
         if namespace not in self._registered:
             await self._prepare(namespace, script.writes)
         try:
-            verdict, answer = await self._calls.call(script, f"{{{self._prefix}:{namespace}}}", arguments)
+            reply = await self._calls.call(script, f"{{{self._prefix}:{namespace}}}", arguments)
         except CommandError as error:
             raise _explained(error) from None
+        verdict, answer, *news = reply
+        if news:
+            for listener in self._echoes:
+                await listener(news[0])
         if verdict == "ok":
             return answer
         raise records.error_from(answer) if verdict == "refused" else _explained(CommandError(answer))
+
+    def echo_to(self, listener: Callable[[str], Awaitable[None]]) -> None:
+        """Has each call's own notification handed to `listener`, before `run` returns."""
+        if not self._echoes:
+            self._calls.ask_for_echoes()
+        self._echoes.append(listener)
 
     async def check_format(self) -> None:
         key = f"{self._prefix}:format"

@@ -30,6 +30,12 @@ def stream_topic(run_id: str, name: str) -> str:
     return f"stream:{encode(run_id)}:{encode(name)}"
 
 
+def read_notification(message: str) -> tuple[str, list[str]]:
+    """A message is `{prefix:namespace}` and then its topics."""
+    tag, *topics = message.split(" ")
+    return tag[tag.rfind(":") + 1 : -1], topics
+
+
 class Watch:
     """Enter it before reading, so that a change between the read and the wait is not missed."""
 
@@ -81,6 +87,10 @@ class Notifications:
         self._on_chores = on_chores
         self.watches: dict[tuple[str, str], set[Watch]] = {}
         self.listening = False
+        # Each is told the namespace and the topics of every notification.
+        self.listeners: list[Callable[[str, list[str]], None]] = []
+        if db.subscribe() is None:
+            db.echo_to(self._hear_echo)
 
     def watch(self, namespace: str, *topics: str) -> Watch:
         return Watch(self, namespace, topics)
@@ -90,6 +100,10 @@ class Notifications:
             if namespace in (None, watched):
                 for watch in watches:
                     watch.wake()
+
+    def wake(self, namespace: str, topic: str) -> None:
+        for watch in self.watches.get((namespace, topic), ()):
+            watch.wake()
 
     async def listen(self) -> None:
         """Runs until cancelled. While it is not listening, waiters poll."""
@@ -109,10 +123,13 @@ class Notifications:
             self.listening = listening
             self.wake_all()
 
+    async def _hear_echo(self, message: str) -> None:
+        self._dispatch(message)
+
     def _dispatch(self, message: str) -> None:
-        """A message is `{prefix:namespace}` and then its topics."""
-        tag, *topics = message.split(" ")
-        namespace = tag[tag.rfind(":") + 1 : -1]
+        namespace, topics = read_notification(message)
+        for listener in self.listeners:
+            listener(namespace, topics)
         for topic in topics:
             if watches := self.watches.get((namespace, topic)):
                 for watch in watches:

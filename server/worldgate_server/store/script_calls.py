@@ -35,6 +35,10 @@ class ScriptCalls:
         self._sending: set[asyncio.Task[None]] = set()
         self._waiting = 0
 
+    def ask_for_echoes(self) -> None:
+        """From now on a call's notification, if it has one, follows its answer."""
+        self._settings += " echo#1"
+
     def call(self, script: Script, key: str, arguments: tuple[str, ...]) -> asyncio.Future[Any]:
         """Gives `[verdict, answer]`."""
         if self._waiting >= _WAITING_CALLS:

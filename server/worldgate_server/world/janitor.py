@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
+from collections.abc import Awaitable, Callable
 
 from worldgate_server.errors import WorldError
 from worldgate_server.store import upkeep
@@ -16,10 +17,14 @@ _ROUND_SECONDS = 30
 _GATHER_SECONDS = 0.05
 _RETRY_SECONDS = 1
 
+Sweep = Callable[[Database, str], Awaitable[float | None]]
+"""Does a share of a namespace's chores, and returns the seconds until there is more to do."""
+
 
 class Janitor:
-    def __init__(self, db: Database) -> None:
+    def __init__(self, db: Database, sweep: Sweep = upkeep.sweep) -> None:
         self._db = db
+        self._sweep = sweep
         self._due: dict[str, float] = {}
         self._news = asyncio.Event()
 
@@ -53,7 +58,7 @@ class Janitor:
             del self._due[namespace]
             seconds: float | None = _RETRY_SECONDS
             try:
-                seconds = await upkeep.sweep(self._db, namespace)
+                seconds = await self._sweep(self._db, namespace)
             finally:
                 if seconds is not None:
                     self.visit(namespace, seconds and max(seconds, _GATHER_SECONDS))

@@ -25,6 +25,8 @@ class Runs(Appending):
             attributes=request.attributes,
             execution_context=request.execution_context,
         )
+        if request.start_on_latest and not request.deployment_id:
+            run.deployment_id = await self._context.deployments.latest()
         self._rules.complete_run(run)
         with self._watch(namespace, end_topic(run_id)) as watch:
             response = await runs.start(self._db, namespace, run_id, run, request)

@@ -10,6 +10,7 @@ from google.protobuf.message import Message
 from worldgate_server.store import times
 from worldgate_server.store.database import Database
 from worldgate_server.store.notifications import Notifications, Watch
+from worldgate_server.world.deployments import Deployments
 from worldgate_server.world.rules import Rules
 from worldgate_server.world.settings import WorldSettings
 
@@ -24,6 +25,7 @@ class Context:
         self.db = db
         self.notifications = notifications
         self.rules = Rules(settings)
+        self.deployments = Deployments(settings)
         self.base_url = settings.base_url
         self.draining = False
         self.errands: set[asyncio.Task[None]] = set()

@@ -1,10 +1,17 @@
 """What a World needs to know."""
 
 from datetime import timedelta
-from typing import Annotated
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, SecretStr
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, SecretStr, model_validator
+
+from worldgate_server.world.outside_settings import (
+    QStashSettings,
+    RedisRestSettings,
+    VercelSettings,
+    check_relay,
+)
 
 _CONFIG = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
@@ -45,7 +52,9 @@ class Limits(BaseModel):
 class WorldSettings(BaseModel):
     model_config = _CONFIG
 
-    redis_url: Annotated[SecretStr, AfterValidator(_redis_url)]
+    redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
+    redis_rest: RedisRestSettings = RedisRestSettings()
+    """Used when there is no `redis_url`."""
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")] = "worldgate"
     retention: Period = timedelta(0)
     """How long a finished run is kept. Zero keeps it."""
@@ -58,3 +67,14 @@ class WorldSettings(BaseModel):
     dedupe_window: Annotated[Period, Field(gt=timedelta(0))] = timedelta(days=7)
     allow_time_skipping: bool = False
     limits: Limits = Limits()
+    vercel: VercelSettings = VercelSettings()
+    qstash: QStashSettings = QStashSettings()
+
+    @model_validator(mode="after")
+    def _complete(self) -> Self:
+        if not (self.redis_url or self.redis_rest.url):
+            raise ValueError("redis_url: is required. Set REDIS_URL.")
+        if not (self.redis_url or self.redis_rest.token):
+            raise ValueError("redis_rest.token: is required. Set UPSTASH_REDIS_REST_TOKEN.")
+        check_relay(self.vercel, self.qstash, {*self.routes.values()}, self.base_url)
+        return self

@@ -8,6 +8,7 @@ from google.protobuf.descriptor import MethodDescriptor
 from worldgate_server.errors import WorldError
 from worldgate_server.store.database import Database
 from worldgate_server.store.notifications import Notifications
+from worldgate_server.store.redis import Redis
 from worldgate_server.store.redis.tcp import TcpRedis
 from worldgate_server.world.admin import Admin
 from worldgate_server.world.analytics import Analytics
@@ -22,13 +23,24 @@ from worldgate_server.world.steps import Steps
 from worldgate_server.world.streams import Streams
 
 
+def _redis_of(settings: WorldSettings) -> Redis:
+    """The choice of transport."""
+    if settings.redis_url:
+        return TcpRedis(settings.redis_url.get_secret_value())
+    # Imported here because httpx is much of an idle gateway's memory.
+    from worldgate_server.store.redis.rest import RestRedis
+
+    assert settings.redis_rest.token
+    return RestRedis(settings.redis_rest.url, settings.redis_rest.token.get_secret_value())
+
+
 class World:
     """Building one contacts nothing. It works without `start`, but then waiters poll and nobody sweeps."""
 
     def __init__(self, settings: WorldSettings) -> None:
         self.settings = settings
         self._db = Database(
-            TcpRedis(settings.redis_url.get_secret_value()),
+            _redis_of(settings),
             settings.prefix,
             retention=settings.retention,
             retentions=settings.retentions,
