@@ -1,7 +1,8 @@
 -- Appends events to a run, with all that they imply.
 -- Call: `run`, the number of `events` and `messages`, the options of AppendEventsRequest, and `cause`, a
 --   lease on any message to acknowledge.
--- Arguments: the events, then the messages.
+-- Arguments: with `creates`, the record, body and payload of a run to create if it is missing; then the
+--   events, then the messages.
 -- Returns: {receipt, missed events, 1 if there are more, milliseconds until the next timer or -1, views}.
 --   The receipt's lines are a summary and then an outcome for each event: `slot flag`, or a refusal.
 --   A `+` marks the outcome of an event that is `joined` to the one before.
@@ -27,7 +28,7 @@ local function admit_all(run, lines)
       refusal, slot, flag = attempt(admit_in_batch, run, event)
     end
     lines[i + 1] = (event.joined and '+' or '') .. (refusal or slot .. ' ' .. (flag or 'new'))
-    has_result = has_result or event.type == 'step_completed' or event.type == 'step_failed'
+    has_result = has_result or not refusal and (event.type == 'step_completed' or event.type == 'step_failed')
   end
   return has_result
 end
@@ -91,9 +92,17 @@ local function views(run, receipt)
   return found
 end
 
+-- The second result says whether the run is new.
+local function find_or_create()
+  if not call.creates then return runs.require(call.run) end
+  local run, wanted, body, payload = runs.load(call.run), parse(argument()), argument(), argument()
+  return run or lifecycle.create(wanted, body, payload), not run
+end
+
 return transaction(function()
-  local run = runs.require(call.run)
-  local receipt = call.request and read('HGET', keys.of('last', run.id), 'request:' .. call.request) or append(run)
+  local run, new = find_or_create()
+  local receipt = call.request and not new and read('HGET', keys.of('last', run.id), 'request:' .. call.request)
+  receipt = receipt or append(run)
   local missed, more = missed_events(run, receipt)
   local timer = run.timer and not run.finished and math.max(run.timer - NOW, 0) or -1
   return { receipt, missed, more, timer, call.return_views and views(run, receipt) or {} }

@@ -14,8 +14,10 @@ async def append(
 ) -> tuple[pb.AppendEventsResponse, float | None]:
     """Also returns the seconds until the run's next timer. `cause` is a lease to acknowledge."""
     stored = [stored_events.arguments(event) for event in request.events]
+    creation = stored_events.creation(request.run_id, request.events[0]) if stored else []
     call = record(
         run=request.run_id,
+        creates=bool(creation),
         events=sum(map(len, stored)),
         messages=len(request.enqueue) or None,
         request=request.request_id,
@@ -32,7 +34,7 @@ async def append(
         omit_payloads=request.omit_payloads,
         cause=cause,
     )
-    arguments = [argument for group in stored for event in group for argument in event]
+    arguments = creation + [argument for group in stored for event in group for argument in event]
     arguments += stored_messages.arguments(request.enqueue)
     receipt, missed, more, timer, found_views = await db.run("append_events", namespace, call, *arguments)
 

@@ -22,9 +22,19 @@ def run_options(run_id: str, run: RunCreated, payload: str) -> dict[str, Any]:
     }
 
 
+def creation(run_id: str, start: Event) -> list[str]:
+    """The script's arguments for the run that an event creates if it is missing, if there is one."""
+    if not start.run_started.HasField("create_if_missing"):
+        return []
+    run, payload = start.run_started.create_if_missing, records.pack_payload(start, "payload")
+    body = Event(run_created=run, extra=start.extra, spec_version=start.spec_version)
+    return [record(**run_options(run_id, run, payload)), records.pack(body), payload]
+
+
 def arguments(event: Event) -> list[list[str]]:
     """The script's arguments for each event to store: two for a step that is created as it starts."""
     kind = event.WhichOneof("body") or ""
+    times.instant(event, "occurred_at")  # Only checked: it is stored as it came.
     body = Event()
     body.CopyFrom(event)
     for field in ("correlation_id", "payload", "slot", "created_at", "run_id"):

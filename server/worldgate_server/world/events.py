@@ -1,9 +1,7 @@
 import math
 
 from worldgate.v1 import events_pb2 as pb
-from worldgate.v1.errors_pb2 import Reason
-from worldgate.v1.log_pb2 import Event
-from worldgate_server.errors import WorldError, invalid
+from worldgate_server.errors import invalid
 from worldgate_server.store import events, runs
 from worldgate_server.store.notifications import log_topic
 from worldgate_server.world.rules import copy_of
@@ -21,12 +19,12 @@ class Appending(Service):
     def _checked(self, request: pb.AppendEventsRequest) -> pb.AppendEventsRequest:
         if request.ack and not request.lease_token:
             raise invalid("lease_token", "ack needs the lease that it acknowledges")
-        children = [event for event in request.events if self._rules.check_event(event) is not None]
-        if self._rules.check_messages(request.enqueue) or children:
+        creating = [event for event in request.events if self._rules.check_event(event) is not None]
+        if self._rules.check_messages(request.enqueue) or creating:
             request = copy_of(request)
             self._rules.route_messages(request.enqueue)
-            for child in filter(None, map(self._rules.check_event, request.events)):
-                self._rules.complete_run(child)
+            for run in filter(None, map(self._rules.check_event, request.events)):
+                self._rules.complete_run(run)
         return request
 
 
@@ -40,30 +38,9 @@ class Events(Appending):
         return await runs.create(self._db, namespace, request)
 
     async def append_events(self, namespace: str, request: pb.AppendEventsRequest) -> pb.AppendEventsResponse:
-        try:
-            return await self._append(namespace, request)
-        except WorldError as error:
-            creates = request.events and request.events[0].run_started.HasField("create_if_missing")
-            # A new run's fence is zero, so any other would be refused after the run was made.
-            if error.reason != Reason.REASON_RUN_NOT_FOUND or not creates or request.fence:
-                raise
-        await self._create_from_start(namespace, request.run_id, request.events[0])
+        if any(event.run_started.HasField("create_if_missing") for event in request.events[1:]):
+            raise invalid("events", "only the first event can create the run")
         return await self._append(namespace, request)
-
-    async def _create_from_start(self, namespace: str, run_id: str, start: Event) -> None:
-        creation = pb.CreateRunRequest(
-            run_id=run_id,
-            run=start.run_started.create_if_missing,
-            input=start.payload if start.HasField("payload") else None,
-            extra=start.extra,
-            spec_version=start.spec_version,
-        )
-        try:
-            await self.create_run(namespace, creation)
-        except WorldError as error:
-            # The run's own creator got there first.
-            if error.reason != Reason.REASON_RUN_CONFLICT:
-                raise
 
     async def poll_events(self, namespace: str, request: pb.PollEventsRequest) -> pb.PollEventsResponse:
         nothing = pb.AppendEventsRequest(

@@ -82,7 +82,7 @@ class Rules:
             message.queue = message.queue or self.queue_of(message.workflow_name)
 
     def check_event(self, event: Event) -> RunCreated | None:
-        """Returns the child run that the event starts, which needs `complete_run`."""
+        """Returns the run that the event may create, which needs `complete_run`."""
         kind = event.WhichOneof("body") or ""
         self.check_payload(event.payload)
         if kind.startswith(_NEEDS_ID) and not event.correlation_id:
@@ -91,6 +91,8 @@ class Rules:
             case "step_started" | "step_created":
                 step = event.step_created if kind == "step_created" else event.step_started.create_if_missing
                 return step.child.run if step.HasField("child") else None
+            case "run_started" if event.run_started.HasField("create_if_missing"):
+                return event.run_started.create_if_missing
             case "run_created" | "run_retried":
                 raise invalid("events", f"{kind} cannot be appended")
             case "attr_set":
