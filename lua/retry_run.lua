@@ -3,8 +3,7 @@
 --@include lifecycle
 --@include receipts
 
-local function reopen()
-  local run = runs.require(call.run)
+local function reopen(run)
   if not run.managed then refuse('NOT_SUPPORTED', 'runs%20of%20other%20SDKs', { field = 'sdk' }) end
   if run.status ~= 'failed' then refuse('WRONG_RUN_STATUS', run.id, { status = run.status }) end
   log.require_room(run)
@@ -22,4 +21,4 @@ local function reopen()
   return ''
 end
 
-return transaction(function() return once('retry-run:' .. call.run, reopen) end)
+return transaction(function() return once_in_run('retry', reopen) end)

@@ -3,8 +3,8 @@
 --@include receipts
 --@include waits
 
-local function wake()
-  local run, completed = runs.require(call.run), 0
+local function wake(run)
+  local completed = 0
   if run.finished then return '0' end
   local ids = call.waits and items(call.waits) or read('ZRANGE', keys.of('sleeps', run.id), 0, 999)
   for _, id in ipairs(ids) do
@@ -23,4 +23,4 @@ local function wake()
   return tostring(completed)
 end
 
-return transaction(function() return once('wake:' .. call.run, wake) end)
+return transaction(function() return once_in_run('wake', wake) end)
