@@ -6,7 +6,11 @@
 
 return transaction(function()
   return once('enqueue', function()
-    leases.settle_cause(call.cause)
-    return enqueue()
+    -- The cause goes first, so that its key is free. A repeat finds it gone, and only duplicates to queue.
+    local lost = call.cause and not leases.find(call.cause)
+    leases.settle_cause(call.cause, lost)
+    local ids = enqueue()
+    if lost and (ids == '' or string.find(ids, '+', 1, true)) then refuse('LEASE_LOST') end
+    return ids
   end)
 end)
