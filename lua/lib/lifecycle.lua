@@ -1,6 +1,7 @@
 -- How a run begins, changes status and ends, and what that means for its parent and children.
 --@include retention
 --@include steps
+--@include waits
 
 local lifecycle = {}
 
@@ -58,6 +59,7 @@ local function report_to_parent(run, event)
   write('SREM', keys.of('children', parent.id), run.id)
   local step = steps.load(parent, run.parent_step)
   if step.finished then return end
+  waits.fire_timers(parent)
   local kind = run.status == 'completed' and 'step_completed' or 'step_failed'
   local result = { type = kind, id = step.id, payload = event.payload }
   flows.wake(parent, steps.finish(parent, step, result, { child_cancelled = run.status == 'cancelled' and 1 }))
@@ -73,8 +75,8 @@ local function wind_up(run, event)
   if flow and not (flow.lease and flow.due > NOW) and not call.ack then messages.remove(flow) end
   if run.parent then report_to_parent(run, event) end
   -- The sweep cancels the children, as a whole family is too much for one script.
-  if run.status == 'cancelled' and read('EXISTS', keys.of('children', run.id)) == 1 then
-    write('SUNIONSTORE', keys.cancelling, keys.cancelling, keys.of('children', run.id))
+  for _, child in ipairs(run.status == 'cancelled' and read('SMEMBERS', keys.of('children', run.id)) or {}) do
+    write('SADD', keys.cancelling, child)
     notify('chores')
   end
   retention.start(run)
