@@ -6,6 +6,7 @@
 --@include waits
 
 local FIRST_EVENTS = 32
+local NEXT_SHARE_AFTER = 100
 local CRASHED = 'The%20lease%20ran%20out%3A%20the%20worker%20crashed%20or%20stalled.'
 
 local function due_messages(worker_lanes)
@@ -77,11 +78,12 @@ end
 
 return transaction(function()
   commit()
-  local worker_lanes = lanes.of_worker()
+  local worker_lanes, partial = lanes.of_worker()
   local due = due_messages(worker_lanes)
   local batch_due = call.linger and #due > 0 and #due < call.limit and due[1][2] + call.linger
   if batch_due and batch_due > NOW then return { {}, batch_due - NOW } end
   if #due > 0 then return { deliver(due), 0 } end
+  if partial then return { {}, NEXT_SHARE_AFTER } end
   local first = lanes.first_due(worker_lanes)
   return { {}, first and first - NOW or -1 }
 end)
