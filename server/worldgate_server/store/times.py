@@ -9,6 +9,10 @@ from worldgate_server.errors import invalid
 END_OF_TIME = 95_617_584_000_000
 """The year 5000. Lua prints no more than 14 digits exactly."""
 
+LATEST_CLOCK = 8_800_000_000_000
+"""The year 2248. Soon after, an index score can no longer tell one microsecond from the next."""
+
+_YEAR_ONE_SECONDS = -62_135_596_800
 _LONGEST_YEARS = 1000
 _LONGEST = _LONGEST_YEARS * 365 * 24 * 3600 * 1000
 
@@ -30,9 +34,11 @@ def duration(owner: Message, field: str) -> int | None:
 def instant(owner: Message, field: str) -> int | None:
     if not owner.HasField(field):
         return None
-    milliseconds = _milliseconds(getattr(owner, field))
-    if milliseconds > END_OF_TIME:
-        raise invalid(field, "must be before the year 5000")
+    value = getattr(owner, field)
+    milliseconds = _milliseconds(value)
+    # Events keep their times as they came, and one that JSON cannot show would make a log unreadable.
+    if milliseconds > END_OF_TIME or value.seconds < _YEAR_ONE_SECONDS or not 0 <= value.nanos < 10**9:
+        raise invalid(field, "must be a valid time before the year 5000")
     return max(milliseconds, 0)
 
 

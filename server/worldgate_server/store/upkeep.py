@@ -12,7 +12,7 @@ async def sweep(db: Database, namespace: str) -> float | None:
 
 
 async def skip_time(db: Database, namespace: str, request: SkipTimeRequest) -> SkipTimeResponse:
-    call = records.record(delay=times.duration(request, "duration"), end_of_time=times.END_OF_TIME // 2)
+    call = records.record(delay=times.duration(request, "duration"), end_of_time=times.LATEST_CLOCK)
     skipped, now = await db.run("skip_time", namespace, call)
     response = SkipTimeResponse()
     response.skipped.FromMilliseconds(skipped)
