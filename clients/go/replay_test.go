@@ -166,8 +166,10 @@ func runPrograms(t *testing.T, interruptAt func(point string) bool) (results []s
 	stop()
 	env.Work(config, randomWorkflow(func(context.Context, string) {}), shout)
 	for _, run := range runs {
-		if err := run.SendEvent(t.Context(), "finish", nil); t.Failed() || err != nil && !errors.Is(err, worldgate.ErrRunFinished) {
-			t.Fatal(err)
+		_ = run.SendEvent(t.Context(), "finish", nil) // If the run has failed, its result says why.
+		eventually(t, func() bool { return t.Failed() || must(run.Status(t.Context())) != worldgate.StatusRunning })
+		if t.Failed() {
+			t.FailNow()
 		}
 		results = append(results, must(run.Result(t.Context())))
 	}

@@ -10,6 +10,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"syscall"
@@ -26,6 +27,9 @@ const (
 	patience = 2 * time.Minute
 	interval = 5 * time.Millisecond
 )
+
+// Where the system allows it, a gateway ends with a test binary that panics or times out.
+var tiedToParent *syscall.SysProcAttr
 
 // A Gateway is a `worldgate dev` with a folder of its own. One can serve all the tests of a package.
 type Gateway struct {
@@ -46,12 +50,14 @@ func Start(settings ...string) (*Gateway, error) {
 	g := &Gateway{token: "wg_" + rand.Text(), folder: folder, stop: stop, exited: make(chan struct{})}
 	command := exec.CommandContext(ctx, "worldgate", "dev", "--allow-time-skipping",
 		"--data-dir", folder, "--grpc-port", "0", "--http-port", "0")
-	command.Dir = folder
+	command.Dir, command.SysProcAttr = folder, tiedToParent
 	command.Env = slices.Concat(slices.DeleteFunc(os.Environ(), isSetting), settings, []string{"WORLDGATE_TOKEN=" + g.token})
 	command.Cancel = func() error { return command.Process.Signal(syscall.SIGTERM) }
 	command.WaitDelay = 10 * time.Second
 	var output []byte
 	go func() {
+		// The tie is to the thread that starts the process.
+		runtime.LockOSThread()
 		output, err = command.CombinedOutput()
 		close(g.exited)
 	}()

@@ -1,0 +1,5 @@
+package worldgatetest
+
+import "syscall"
+
+func init() { tiedToParent = &syscall.SysProcAttr{Pdeathsig: syscall.SIGTERM} }
