@@ -21,7 +21,7 @@ local function enqueue_one(wanted, body)
     message.lane = run.lane
   end
   local holder = message.hold and dedupe.holder(message)
-  if holder and message.hold ~= 'replace' then return '=' .. holder end
+  if holder and message.hold ~= 'replace' then return '~' .. holder end
   if holder then replace(holder) end
   messages.create(message, math.max(due_time(wanted) or NOW, NOW))
   if message.hold then dedupe.hold(message) end
@@ -30,7 +30,7 @@ local function enqueue_one(wanted, body)
 end
 
 -- Takes `call.messages` pairs of arguments, a record and a body. Returns their IDs, comma-separated,
--- each behind `+` if it is new and `=` if it is a duplicate.
+-- each behind `+` if it is new and `~` if it is a duplicate.
 local function enqueue()
   local results = {}
   for i = 1, call.messages or 0 do results[i] = enqueue_one(parse(argument()), argument()) end

@@ -39,6 +39,13 @@ async def test_of_many_sends_with_one_key_one_is_queued(world, other):
     assert [each.duplicate for each in (*sent, *batch)].count(False) == len(await world.due()) == 2
 
 
+async def test_an_append_reports_which_of_its_messages_were_duplicates(world):
+    await world.create("r")
+    first, second, third = (await world.append("r", enqueue=[{"key": key} for key in "kkj"])).enqueued
+    assert [each.duplicate for each in (first, second, third)] == [False, True, False]
+    assert first.message_id == second.message_id != third.message_id
+
+
 async def test_a_key_that_is_only_carried_keeps_nothing_out(world):
     for _ in range(2):
         await world.send(key="k", dedupe=DEDUPE_NONE)

@@ -34,7 +34,7 @@ def arguments(messages: Iterable[NewMessage]) -> list[str]:
 
 
 def read_enqueued(text: str) -> list[Enqueued]:
-    return [Enqueued(message_id=item[1:], duplicate=item[0] == "=") for item in text.split(",") if item]
+    return [Enqueued(message_id=item[1:], duplicate=item[0] == "~") for item in text.split(",") if item]
 
 
 def read(parts: Sequence[str], message: Message, now: int = 0) -> records.Record:
