@@ -86,12 +86,8 @@ func (h *holder) load() error {
 		return err
 	}
 	if h.x = w.suspended.take(delivery.Message.RunId); h.x != nil {
-		// A run that was deleted can have left its ID to another.
-		if len(delivery.Events) > 0 && proto.Equal(h.x.created.CreatedAt, delivery.Events[0].CreatedAt) && h.x.length <= delivery.EventCount {
-			retries := h.x.retries
-			if err := h.catchUp(delivery.Events, delivery.EventCount); err != nil || h.x.retries == retries {
-				return err
-			}
+		if fits, err := h.update(); fits || err != nil {
+			return err
 		}
 		h.x.close()
 	}
@@ -101,6 +97,26 @@ func (h *holder) load() error {
 	}
 	h.x.begin(w.workflows[h.x.created.GetRunCreated().WorkflowName])
 	return nil
+}
+
+// update takes a suspended execution through the new events, and says whether it can go on. It cannot if
+// the run was retried, or was deleted and has left its ID to another.
+func (h *holder) update() (bool, error) {
+	x, events := h.x, h.delivery.Events
+	if len(events) == 0 {
+		// The input was too large for the delivery.
+		response, err := h.worker.client.events.GetEvent(h.ctx, &pb.GetEventRequest{RunId: x.runID, Slot: 1, OmitPayloads: true})
+		if err != nil {
+			return false, err
+		}
+		events = append(events, response.Event)
+	}
+	if !proto.Equal(x.created.CreatedAt, events[0].CreatedAt) || x.length > h.delivery.EventCount {
+		return false, nil
+	}
+	retries := x.retries
+	err := h.catchUp(events, h.delivery.EventCount)
+	return x.retries == retries, err
 }
 
 // catchUp takes in the events, and reads what they lack of a log of this length.

@@ -20,6 +20,7 @@ import (
 const (
 	day        = 24 * time.Hour
 	maxPayload = 4 << 20
+	baseURL    = "http://127.0.0.1:1/v1/workflow"
 	jwtSecret  = "a-test-secret-that-is-long-enough-for-hs256"
 )
 
@@ -27,7 +28,7 @@ var gateway *worldgatetest.Gateway
 
 func TestMain(m *testing.M) {
 	var err error
-	if gateway, err = worldgatetest.Start("WORLDGATE_JWT_SECRET=" + jwtSecret); err != nil {
+	if gateway, err = worldgatetest.Start("WORLDGATE_JWT_SECRET="+jwtSecret, "WORKFLOW_BASE_URL="+baseURL); err != nil {
 		log.Fatal(err)
 	}
 	goleak.VerifyTestMain(closing{m}, goleak.Cleanup(os.Exit))

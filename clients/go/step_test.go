@@ -165,6 +165,7 @@ func TestAChildThatCannotStartFailsItsStep(t *testing.T) {
 
 func TestLongRunsTakeOneCommitAStepAndAreNotReplayed(t *testing.T) {
 	var replays atomic.Int32
+	tooLargeToDeliver := strings.Repeat("x", maxPayload-2)
 	workflow := flow(func(step *worldgate.Step) (total int, _ error) {
 		replays.Add(1)
 		for i := range 200 {
@@ -176,7 +177,7 @@ func TestLongRunsTakeOneCommitAStepAndAreNotReplayed(t *testing.T) {
 		return total, nil
 	})
 	env := gateway.Env(t, workflow)
-	equal(t, must(workflow.Execute(t.Context(), env.Client, nil, worldgate.ID("run"))), 199*100)
+	equal(t, must(workflow.Execute(t.Context(), env.Client, tooLargeToDeliver, worldgate.ID("run"))), 199*100)
 	equal(t, replays.Load(), 1)
 	log := logOf(env, "run")
 	for i, event := range log[:len(log)-1] {
