@@ -7,8 +7,8 @@ from worldgate.v1.common_pb2 import Payload
 from worldgate.v1.log_pb2 import Event
 from worldgate.v1.views_pb2 import RunStatus, StepStatus
 
-LONG = timedelta(seconds=25)
-"""A wait that a test expects to be cut short."""
+LONG = timedelta(seconds=18)
+"""A wait that a test expects to be cut short. It ends before the poll that backs up notifications."""
 BRIEF = timedelta(milliseconds=100)
 """A wait that a test sits out."""
 MINUTE, HOUR, DAY = timedelta(minutes=1), timedelta(hours=1), timedelta(days=1)

@@ -20,7 +20,7 @@ class Stored:
 
     def snapshot(self):
         """Each key's value and expiry time."""
-        names, pipeline = self.names(), self.redis.pipeline()
+        names, pipeline = self.names(), self.redis.pipeline(transaction=False)
         for name in names:
             pipeline.type(name)
         for name, kind in zip(names, pipeline.execute(), strict=True):

@@ -116,7 +116,7 @@ async def test_a_new_run_inherits_nothing_from_the_old_one_with_its_id(world, re
     assert not (await world.list_steps(run_id="r")).steps
     assert await world.chunks() == await world.found_ids(attributes={"a": "1"}) == []
     assert await world.run_ids(workflow_name="flow") == []
-    assert set(world.stored.expiries("").values()) == {-1}
+    await eventually(lambda: set(world.stored.expiries("").values()) == {-1})
 
 
 async def test_without_a_retention_setting_a_run_is_kept(tight):

@@ -139,6 +139,21 @@ async def test_a_malformed_event_is_refused(world, lease, field, event):
         await world.append("r", event)
 
 
+@pytest.mark.parametrize(
+    ("method", "field", "rest"),
+    [
+        ("wake_run", "wait_ids", {"run_id": "r"}),
+        ("redrive", "message_ids", {"queue": "default"}),
+        ("receive", "workflow_names", FLOWS),
+        ("ack", "lease_tokens", {}),
+        ("extend", "lease_tokens", {}),
+    ],
+)
+async def test_a_list_of_one_empty_name_is_not_taken_for_an_empty_list(world, lease, method, field, rest):
+    with world.refused("INVALID_ARGUMENT", field=f"{field}[0]"):
+        await getattr(world, method)(**rest, **{field: [""]})
+
+
 async def test_a_message_needs_a_name_and_a_managed_one_a_run(world):
     with world.refused("INVALID_ARGUMENT", field="message"):
         await world.get_message(message={"queue": "default"})

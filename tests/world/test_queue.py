@@ -87,10 +87,9 @@ async def test_a_batch_lingers_until_it_is_full_or_old(world):
 async def test_an_ack_names_lost_leases_and_fails_only_if_all_are(world):
     await world.send()
     lease = (await world.take()).lease_token
-    assert (await world.ack(lease_tokens=["lost, too", lease, ""])).lost_lease_tokens == ["lost, too", ""]
-    for lost in lease, "":
-        with world.refused("LEASE_LOST"):
-            await world.ack(lease_tokens=[lost])
+    assert (await world.ack(lease_tokens=["lost, too", lease])).lost_lease_tokens == ["lost, too"]
+    with world.refused("LEASE_LOST"):
+        await world.ack(lease_tokens=[lease])
 
 
 async def test_retries_back_off_by_doubling_up_to_five_minutes(world):
@@ -166,7 +165,6 @@ async def test_dead_letters_list_in_order_and_are_redriven_by_id_or_all(world):
         ::-1
     ]
     assert (await world.redrive(queue="another", message_ids=ids)).redriven == 0
-    assert (await world.redrive(queue="default", message_ids=[""])).redriven == 0
     some = await world.redrive(queue="default", message_ids=[ids[1], ids[1], "unknown"])
     assert (some.redriven, some.remaining, bodies(await world.due())) == (1, 2, ["b"])
     rest = await world.redrive(queue="default")
@@ -204,7 +202,7 @@ async def test_a_thousand_sleeping_lanes_do_not_hide_a_due_message(world):
     for half in "ab":
         await world.enqueue(messages=[{"workflow_name": f"{half}{n}", "delay": b.DAY} for n in range(600)])
     await world.send("due", workflow_name="z")
-    assert bodies(await world.due()) == ["due"]
+    assert bodies(await world.due(wait=b.LONG)) == ["due"]
 
 
 SETTLEMENTS = {

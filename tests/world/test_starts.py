@@ -92,7 +92,6 @@ async def test_a_worker_is_offered_only_its_own_family_and_workflows(world):
     await world.start("unknown", workflow_name="known2")
     await world.start("foreign", workflow_name="known", sdk="typescript")
     assert not await world.due()
-    assert not await world.due(**FLOWS, workflow_names=[""])
     assert (await world.take(**FLOWS, workflow_names=["known", "known"])).message.run_id == "mine"
     lanes = (await world.get_depth()).queues[0].lanes
     waiting = {(lane.sdk, lane.workflow_name) for lane in lanes if lane.depth.ready}

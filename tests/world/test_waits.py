@@ -97,11 +97,6 @@ async def test_waking_a_run_ends_its_sleeps_but_not_what_awaits_something(world)
     assert [(wait.event_name, wait.hook_id) for wait in waits[1:3]] == [("n", ""), ("", "h")]
 
 
-async def test_an_empty_wait_id_names_no_wait(world):
-    await suspend(world, timer("w", b.DAY))
-    assert (await world.wake_run(run_id="r", wait_ids=[""])).completed_waits == 0
-
-
 async def test_a_repeated_wake_up_leaves_later_sleeps_alone(world):
     await suspend(world, timer("first", b.DAY))
     assert (await world.wake_run(run_id="r", request_id="x")).completed_waits == 1
