@@ -22,6 +22,8 @@ type ConsumerConfig struct {
 	MaxRetries int
 	// RetryDelay defaults to 1 s, doubling with each attempt up to 5 min.
 	RetryDelay time.Duration
+	// Concurrency is the most batches in progress. Default: the worker's.
+	Concurrency int
 	// Discard deletes a message that is out of retries, instead of keeping it as a dead letter.
 	Discard bool
 }
@@ -108,16 +110,15 @@ func (c *consumer[T]) register(worker *Worker) error {
 }
 
 func (c *consumer[T]) consume(w *Worker) error {
-	request := &pb.ReceiveRequest{
+	batches := w.newSource(&pb.ReceiveRequest{
 		Queues:           []string{c.queue},
-		MaxMessages:      uint32(cmp.Or(c.config.BatchSize, 10)),
 		Linger:           durationpb.New(c.config.MaxWait),
 		MaxAttempts:      uint32(1 + max(0, cmp.Or(c.config.MaxRetries, 3))),
 		DiscardExhausted: c.config.Discard,
-	}
+	}, cmp.Or(max(0, c.config.Concurrency), w.config.Concurrency))
 	var inProgress sync.WaitGroup
 	for {
-		leases, err := w.receive(request)
+		leases, err := batches.receive(func(int) int { return cmp.Or(c.config.BatchSize, 10) })
 		if len(leases) == 0 {
 			return err
 		}
@@ -129,23 +130,23 @@ func (c *consumer[T]) consume(w *Worker) error {
 			}
 			// It may kill the process again, and should take no other message's attempt with it.
 			inProgress.Wait()
-			if w.admit(l) {
+			if batches.admit(l) {
 				c.process(w, []*lease{l})
+				batches.vacate()
 			}
 		}
-		if len(batch) > 0 && w.admit(batch...) {
+		if len(batch) > 0 && batches.admit(batch...) {
 			inProgress.Add(1)
 			w.tasks.Go(func() {
 				defer inProgress.Done()
+				defer batches.vacate()
 				c.process(w, batch)
 			})
 		}
 	}
 }
 
-// process handles one batch, and frees the slot that it was admitted to.
 func (c *consumer[T]) process(w *Worker, leases []*lease) {
-	defer w.vacate()
 	// A lost lease does not stop the handler, which may have replaced its own alarm or hold other messages.
 	ctx, stop := context.WithCancel(w.working)
 	defer stop()

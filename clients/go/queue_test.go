@@ -96,6 +96,24 @@ func TestAnAlarmIsReplacedReadCancelledAndCanSetItselfAgain(t *testing.T) {
 	equal(t, next(t, rung), "room 3 <nil>")
 }
 
+func TestDrainingUnderLoadSpendsNoAttempts(t *testing.T) {
+	env, handled := gateway.Env(t), make(chan struct{}, 600)
+	must(numbers.SendBatch(t.Context(), env.Client, make([]worldgate.Outgoing[int], cap(handled))))
+	consumer := numbers.Consumer(worldgate.ConsumerConfig{BatchSize: 2, MaxRetries: worldgate.NoRetries}, func(_ context.Context, messages batch) error {
+		for range messages {
+			handled <- struct{}{}
+		}
+		return nil
+	})
+	for range 5 {
+		before, stop := len(handled), env.Work(worldgate.WorkerConfig{}, consumer)
+		eventually(t, func() bool { return len(handled) > before || before == cap(handled) })
+		stop()
+		counts := depth(env)
+		equal(t, []int{int(counts.Ready) + len(handled), int(counts.Leased + counts.Dead)}, []int{cap(handled), 0})
+	}
+}
+
 func TestAMessageCanPassItselfOnInItsOwnQueue(t *testing.T) {
 	last := make(chan int)
 	env := gateway.Env(t, numbers.Consumer(worldgate.ConsumerConfig{}, func(ctx context.Context, messages batch) error {
@@ -110,10 +128,12 @@ func TestAMessageCanPassItselfOnInItsOwnQueue(t *testing.T) {
 	equal(t, next(t, last), 1)
 }
 
-func TestOneSlotServesAConsumerAndTheRunsThatItStarts(t *testing.T) {
+func TestAConsumerAtItsLimitCanWaitForTheRunThatItStarts(t *testing.T) {
 	env, runs := gateway.Env(t), make(chan *worldgate.Run[string], 10)
 	env.Work(worldgate.WorkerConfig{Concurrency: 1}, shout, numbers.Consumer(worldgate.ConsumerConfig{}, func(ctx context.Context, messages batch) error {
-		runs <- must(shout.Start(ctx, env.Client, fmt.Sprint(messages[0].Body), messages[0].Acking()))
+		run := must(shout.Start(ctx, env.Client, fmt.Sprint(messages[0].Body), messages[0].Acking()))
+		must(run.Result(ctx))
+		runs <- run
 		return errors.New("too late to matter")
 	}))
 	must(numbers.Send(t.Context(), env.Client, 41, worldgate.ID("cmd-41")))

@@ -14,10 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"google.golang.org/protobuf/types/known/durationpb"
-
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
-	"worldgate.invalid/worldgate/internal/exchange"
 )
 
 // How long a worker that is out of time still takes to hand its work back.
@@ -34,7 +31,8 @@ type WorkerConfig struct {
 	Queues []string
 	// Deployment pins the worker to one deployment's runs, and those of none. Default: the gateway's own.
 	Deployment string
-	// Concurrency is the most runs and batches in progress. A waiting run does not count. Default 100.
+	// Concurrency is the most runs in progress, and the most batches of each consumer. A waiting run does
+	// not count. Default 100.
 	Concurrency int
 	// Lease is how long the work of a silent worker stays its own. Default 30 s.
 	Lease time.Duration
@@ -58,7 +56,6 @@ type Worker struct {
 	// These end in turn: no new work is taken, running work is cut short, the last calls are given up.
 	taking, working, parting context.Context
 
-	slots     chan struct{}
 	tasks     sync.WaitGroup
 	bodies    sync.WaitGroup // users' functions, which may ignore their contexts
 	suspended suspended
@@ -139,7 +136,6 @@ func (w *Worker) prepare() error {
 	case w.config.Lease < 100*time.Millisecond:
 		return errors.New("worldgate: the worker's Lease must be at least 100 ms")
 	}
-	w.slots = make(chan struct{}, w.config.Concurrency)
 	for _, definition := range w.definitions {
 		if err := definition.register(w); err != nil {
 			return err
@@ -176,58 +172,18 @@ func finishes(group *sync.WaitGroup, timeout time.Duration) bool {
 	}
 }
 
-// receive waits for a free slot and then for deliveries. It returns none when the worker is to stop. An
-// idle poll holds no slot, as that would starve the worker's other queues.
-func (w *Worker) receive(request *pb.ReceiveRequest) (leases []*lease, _ error) {
-	request.WorkerId, request.DeploymentId = w.id, w.config.Deployment
-	request.Wait, request.Lease = durationpb.New(longPoll), durationpb.New(w.config.Lease)
-	for len(leases) == 0 && w.admit() {
-		w.vacate()
-		if request.Sdk != "" {
-			request.MaxMessages = uint32(max(1, cap(w.slots)-len(w.slots)))
-		}
-		response, err := w.client.queues.Receive(w.taking, request, exchange.Grace{Duration: 100 * time.Millisecond})
-		if refusedFor(err, pb.Reason_REASON_INTERNAL) {
-			w.report("Cannot receive", err)
-			time.Sleep(time.Second)
-		} else if err != nil && w.taking.Err() == nil {
-			return nil, err
-		}
-		for _, delivery := range response.GetDeliveries() {
-			leases = append(leases, w.hold(delivery))
-		}
-	}
-	return leases, nil
-}
-
-// admit takes a slot. If the worker is draining, it hands the leases back instead.
-func (w *Worker) admit(leases ...*lease) bool {
-	if w.taking.Err() == nil {
-		select {
-		case w.slots <- struct{}{}:
-			return true
-		case <-w.taking.Done():
-		}
-	}
-	for _, l := range leases {
-		w.tasks.Go(func() { l.handBack(0, "") })
-	}
-	return false
-}
-
-func (w *Worker) vacate() { <-w.slots }
-
 func (w *Worker) takeRuns() error {
-	request := &pb.ReceiveRequest{Sdk: "worldgate", Queues: w.config.Queues, WorkflowNames: slices.Sorted(maps.Keys(w.workflows))}
+	names := slices.Sorted(maps.Keys(w.workflows))
+	runs := w.newSource(&pb.ReceiveRequest{Sdk: "worldgate", Queues: w.config.Queues, WorkflowNames: names}, w.config.Concurrency)
 	for {
-		leases, err := w.receive(request)
+		leases, err := runs.receive(func(room int) int { return room })
 		if len(leases) == 0 {
 			return err
 		}
 		for _, l := range leases {
-			if w.admit(l) {
+			if runs.admit(l) {
 				w.tasks.Go(func() {
-					defer w.vacate()
+					defer runs.vacate()
 					defer w.takeTurn(l.delivery.Message.RunId)()
 					holdRun(l)
 				})

@@ -155,12 +155,6 @@ type Caller struct {
 	Patience time.Duration
 }
 
-// Grace is a call option: after its context ends, the call waits this long for a reply already on its way.
-type Grace struct {
-	grpc.EmptyCallOption
-	time.Duration
-}
-
 // Info describes the gateway, as of the latest connection.
 func (c Caller) Info(ctx context.Context) (*pb.GetInfoResponse, error) {
 	if info := c.knownInfo(); info != nil {
@@ -171,7 +165,7 @@ func (c Caller) Info(ctx context.Context) (*pb.GetInfoResponse, error) {
 }
 
 // Invoke makes a unary call. It fills in an empty request ID, which makes the call safe to repeat.
-func (c Caller) Invoke(ctx context.Context, method string, in, out any, options ...grpc.CallOption) error {
+func (c Caller) Invoke(ctx context.Context, method string, in, out any, _ ...grpc.CallOption) error {
 	message := in.(proto.Message).ProtoReflect()
 	if field := message.Descriptor().Fields().ByName("request_id"); field != nil && !message.Has(field) {
 		message.Set(field, protoreflect.ValueOfString(rand.Text()))
@@ -180,14 +174,8 @@ func (c Caller) Invoke(ctx context.Context, method string, in, out any, options 
 	if err != nil {
 		return &Error{Code: codes.InvalidArgument, Reason: pb.Reason_REASON_INVALID_ARGUMENT, Message: err.Error()}
 	}
-	var grace time.Duration
-	for _, option := range options {
-		if option, ok := option.(Grace); ok {
-			grace = option.Duration
-		}
-	}
 	return c.repeat(ctx, func(s *session) error {
-		reply, err := s.call(ctx, method, request, grace)
+		reply, err := s.call(ctx, method, request)
 		if err != nil {
 			return err
 		}

@@ -3,7 +3,6 @@ package exchange
 import (
 	"context"
 	"sync"
-	"time"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
 )
@@ -45,7 +44,7 @@ func (s *session) await(ctx context.Context) error {
 	}
 }
 
-func (s *session) call(ctx context.Context, method string, request []byte, grace time.Duration) (*pb.Reply, error) {
+func (s *session) call(ctx context.Context, method string, request []byte) (*pb.Reply, error) {
 	if err := s.await(ctx); err != nil {
 		return nil, err
 	}
@@ -67,13 +66,10 @@ func (s *session) call(ctx context.Context, method string, request []byte, grace
 	case <-s.ctx.Done():
 		return nil, context.Cause(s.ctx)
 	case <-ctx.Done():
-	}
-	s.post(func() { s.cancels = append(s.cancels, call.Id) })
-	select {
-	case reply := <-replied:
-		return reply, nil
-	case <-time.After(grace):
-		s.take(call.Id)
+		s.post(func() {
+			delete(s.replies, call.Id)
+			s.cancels = append(s.cancels, call.Id)
+		})
 		return nil, ctx.Err()
 	}
 }

@@ -1,0 +1,81 @@
+package worldgate
+
+import (
+	"context"
+	"time"
+
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+)
+
+// How long a draining worker waits for the answer to an idle poll, which may be on its way.
+const answerUnderWay = 100 * time.Millisecond
+
+// A source is one flow of work into a worker: its runs, or one consumer's batches. Each has slots of its
+// own, so batches that wait for runs cannot keep those runs out.
+type source struct {
+	worker  *Worker
+	request *pb.ReceiveRequest
+	slots   chan struct{}
+	// The last answer was full, so more is likely to be due.
+	backlog bool
+}
+
+func (w *Worker) newSource(request *pb.ReceiveRequest, concurrency int) *source {
+	request.WorkerId, request.DeploymentId, request.Lease = w.id, w.config.Deployment, durationpb.New(w.config.Lease)
+	return &source{worker: w, request: request, slots: make(chan struct{}, concurrency)}
+}
+
+// receive waits for a free slot and then for deliveries. It returns none when the worker is to stop.
+func (s *source) receive(wanted func(room int) int) (leases []*lease, _ error) {
+	w := s.worker
+	for len(leases) == 0 && s.admit() {
+		s.vacate()
+		s.request.MaxMessages = uint32(min(maxPage, wanted(cap(s.slots)-len(s.slots))))
+		deliveries, err := s.poll()
+		if refusedFor(err, pb.Reason_REASON_INTERNAL) {
+			w.report("Cannot receive", err)
+			time.Sleep(time.Second)
+		} else if err != nil && w.taking.Err() == nil {
+			return nil, err
+		}
+		for _, delivery := range deliveries {
+			leases = append(leases, w.hold(delivery))
+		}
+	}
+	return leases, nil
+}
+
+// poll outlasts the start of a drain, since deliveries in an abandoned answer would count as crashed.
+func (s *source) poll() ([]*pb.Delivery, error) {
+	w, wait, patience := s.worker, longPoll, answerUnderWay
+	if s.backlog {
+		wait, patience = 0, partingTime
+	}
+	ctx, abandon := context.WithCancel(w.parting)
+	defer abandon()
+	defer context.AfterFunc(w.taking, func() { time.AfterFunc(patience, abandon) })()
+	s.request.Wait = durationpb.New(wait)
+	response, err := w.client.queues.Receive(ctx, s.request)
+	s.backlog = len(response.GetDeliveries()) == int(s.request.MaxMessages)
+	return response.GetDeliveries(), err
+}
+
+// admit takes a slot. If the worker is draining, it hands the leases back instead.
+func (s *source) admit(leases ...*lease) bool {
+	w := s.worker
+	if w.taking.Err() == nil {
+		select {
+		case s.slots <- struct{}{}:
+			return true
+		case <-w.taking.Done():
+		}
+	}
+	for _, l := range leases {
+		w.tasks.Go(func() { l.handBack(0, "") })
+	}
+	return false
+}
+
+func (s *source) vacate() { <-s.slots }
