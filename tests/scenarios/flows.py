@@ -331,9 +331,9 @@ async def parent(step: Step, order: Delegation) -> Any:
 
 @workflow
 async def repairable(step: Step, job: Job) -> str:
-    """Step "first" marks `first`. Step "fragile" marks `fragile`, then fails fatally with "not repaired" unless
-    the file `<dir>/gate` exists. If it failed, step "undo" marks `undo` and the workflow fails with the error
-    of "fragile". Otherwise it returns "repaired".
+    """Step "first" marks `first`. Step "fragile" marks `fragile`, then fails fatally with "not repaired"
+    unless the file `<dir>/gate` exists. If it failed, step "undo" marks `undo` and the workflow fails with
+    the error of "fragile". Otherwise it returns "repaired".
     """
 
     def fragile() -> None:

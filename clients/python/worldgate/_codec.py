@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 JSON = "application/json"
+# What pydantic writes in place of a SecretStr.
+_MASKED_SECRET = b'"**********"'
 
 
 class Codec:
@@ -30,9 +32,13 @@ class Codec:
                 data = to_json(value, bytes_mode="base64")
             else:
                 data = self._adapter.dump_json(value, by_alias=True, round_trip=True, warnings=False)
-                self._adapter.validate_json(data)
+                read_back = self._adapter.validate_json(data)
+                if _MASKED_SECRET in data and read_back != value:
+                    raise ValueError("it holds a secret. Pass a reference, and look the secret up in a step")
             if b"NaN" in data or b"Infinity" in data:
                 _require_finite(data)
+        except ValidationError as error:
+            raise InvalidValue(f"{what} does not fit its declared type: {_explain(error)}") from None
         except Exception as error:
             raise InvalidValue(f"{what} cannot be stored as JSON: {_explain(error)}") from None
         return Payload(data=data, content_type=JSON)

@@ -6,8 +6,8 @@ import logging
 from contextvars import copy_context
 from typing import Any
 
-from worldgate._codec import Codec
-from worldgate._errors import FatalError, LimitExceeded, WorldgateError
+from worldgate._codec import UNTYPED, Codec
+from worldgate._errors import FatalError, InvalidValue, LimitExceeded, WorldgateError
 from worldgate._failures import describe, record_failure
 from worldgate._time import duration
 from worldgate._worker.runtime import Runtime
@@ -43,6 +43,10 @@ async def attempt(body: Body, context: StepContext, runtime: Runtime) -> list[Ev
 
 
 def encode_within_limit(codec: Codec, value: Any, what: str, runtime: Runtime) -> Payload:
+    if codec is UNTYPED and isinstance(value, bytes):
+        raise InvalidValue(
+            f"{what} is bytes, and would come back as text. Annotate the function with `-> bytes`."
+        )
     payload = codec.encode(value, what)
     size, limit = len(payload.data), runtime.max_payload_bytes
     if size > limit:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from worldgate._batches import MOST_ITEMS
 from worldgate._errors import CallError
@@ -47,3 +47,7 @@ class Leases:
             lease_token=token, delay=duration(delay), reason=reason, request_id=new_request_id()
         )
         await self._gateway.call(request, queue_pb2.RescheduleResponse)
+
+    async def hand_all_back(self, tokens: Iterable[str]) -> None:
+        """What cannot be handed back comes back when its lease runs out."""
+        await asyncio.gather(*map(self.hand_back, tokens), return_exceptions=True)

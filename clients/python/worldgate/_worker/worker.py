@@ -30,6 +30,7 @@ Definition: TypeAlias = Workflow[Any, Any] | Consumer[Any] | ModuleType
 
 # Threads are made only when needed, and one run can have many steps in progress.
 _THREADS_PER_RUN = 16
+_ANSWER_UNDER_WAY = 0.25
 _LAST_WORDS = 2
 
 
@@ -109,28 +110,42 @@ class Worker:
 
     async def _serve(self) -> None:
         async def keep_receiving(source: Source) -> None:
-            while True:
+            while not runtime.draining:
                 await source.receive(LONG_POLL)
 
-        async with self._session() as (_, sources):
-            logger.info(
-                "Worker is ready. Workflows: %s. Consumers: %s.",
-                _names(self.workflows),
-                _names(self.consumers),
-            )
-            await _all_or_first_error([keep_receiving(source) for source in sources])
+        async with self._session() as (runtime, sources):
+            names = (", ".join(named) or "none" for named in (list(self.workflows), list(self.consumers)))
+            logger.info("Worker is ready. Workflows: %s. Consumers: %s.", *names)
+            await self._receive(runtime, map(keep_receiving, sources))
 
     async def _work_off(self) -> None:
-        async with self._session() as (runtime, sources):
-            while True:
+        async def receive_until_idle() -> None:
+            while not runtime.draining:
                 # Work that ends during the look may have queued more, too late to be seen.
                 was_busy = bool(runtime.tasks)
-                if sum([await source.receive(0) for source in sources]):
+                if sum(await asyncio.gather(*(source.receive(0) for source in sources))):
                     continue
                 if runtime.tasks:
                     await asyncio.wait(runtime.tasks, return_when=asyncio.FIRST_COMPLETED)
                 elif not was_busy:
                     return
+
+        async with self._session() as (runtime, sources):
+            await self._receive(runtime, [receive_until_idle()])
+
+    async def _receive(self, runtime: Runtime, receivers: Iterable[Coroutine[Any, Any, None]]) -> None:
+        """Runs them until they end, one fails, or this task is cancelled."""
+        tasks = [asyncio.create_task(receiver) for receiver in receivers]
+        try:
+            ended, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_EXCEPTION)
+            await asyncio.gather(*ended)
+        finally:
+            runtime.draining = True
+            # Deliveries in an abandoned answer would count as crashed, so let one that is on its way arrive.
+            patience = _LAST_WORDS if runtime.backlog else _ANSWER_UNDER_WAY
+            await asyncio.wait(tasks, timeout=min(self._grace, patience))
+            for task in tasks:
+                task.cancel()
 
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[tuple[Runtime, list[Source]]]:
@@ -167,33 +182,17 @@ class Worker:
         return ReceiveRequest(worker_id=self.id, lease=runtime.leases.length, deployment_id=self._deployment)
 
     async def _drain(self, runtime: Runtime) -> None:
-        runtime.draining = True
         with suppress(TimeoutError):
             async with asyncio.timeout(self._grace):
                 while runtime.tasks:
                     await asyncio.wait(runtime.tasks)
         for task in runtime.tasks:
             task.cancel()
-        # What cannot be handed back in time comes back when its lease runs out.
         with suppress(TimeoutError):
             async with asyncio.timeout(_LAST_WORDS):
                 if runtime.tasks:
                     await asyncio.wait(runtime.tasks, timeout=_LAST_WORDS / 2)
-                hand_backs = map(runtime.leases.hand_back, list(runtime.leases.held))
-                await asyncio.gather(*hand_backs, return_exceptions=True)
-
-
-async def _all_or_first_error(coroutines: list[Coroutine[Any, Any, None]]) -> None:
-    try:
-        async with asyncio.TaskGroup() as group:
-            for coroutine in coroutines:
-                group.create_task(coroutine)
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None
-
-
-def _names(names: Iterable[str]) -> str:
-    return ", ".join(names) or "none"
+                await runtime.leases.hand_all_back(list(runtime.leases.held))
 
 
 def _report_failure(task: asyncio.Task[None]) -> None:

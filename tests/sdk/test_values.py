@@ -1,0 +1,158 @@
+"""Inputs, results and events keep their declared types, and the first run sees what a replay sees."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import partial
+
+import pytest
+from pydantic import BaseModel, Field, SecretStr
+
+from worldgate import InvalidValue, RunFailed, Step, workflow
+
+
+@dataclass
+class Photo:
+    pixels: bytes
+    size: tuple[int, int]
+    taken: datetime
+
+
+class Price(BaseModel):
+    amount: Decimal
+    currency_code: str = Field(alias="currencyCode")
+
+
+PHOTO = Photo(b"\xff\xfe\x00", (3, 4), datetime(2030, 1, 2, tzinfo=UTC))
+PRICE = Price(amount=Decimal("0.10"), currencyCode="EUR")
+
+
+def photos(count: int) -> "list[Photo]":
+    return [PHOTO] * count
+
+
+async def price() -> Price | None:
+    return PRICE
+
+
+class Camera:
+    def __call__(self) -> Photo:
+        return PHOTO
+
+    async def snap(self) -> Photo:
+        return PHOTO
+
+
+@pytest.mark.parametrize(
+    ("function", "options", "expected"),
+    [
+        (partial(photos, 2), {}, [PHOTO, PHOTO]),
+        (price, {}, PRICE),
+        (Camera(), {}, PHOTO),
+        (Camera().snap, {}, PHOTO),
+        (lambda: price(), {"returns": Price}, PRICE),
+        (lambda: {1: (2, 3)}, {}, {"1": [2, 3]}),
+    ],
+)
+async def test_a_result_is_the_same_at_first_and_in_a_replay(local_world, function, options, expected):
+    seen = []
+
+    @workflow
+    async def flow(step):
+        seen.append(await step.do("make", function, **options))
+        await step.sleep("replay", 60)
+
+    async with local_world.running(flow, cache_size=0) as client:
+        await client.execute(flow)
+    assert seen == [expected, expected]
+
+
+async def test_inputs_events_and_outputs_have_their_types(local_world):
+    @workflow
+    async def flow(step: Step, photo: Photo) -> tuple[Photo, Price]:
+        return photo, await step.wait_for_event("price", returns=Price)
+
+    async with local_world.running(flow) as client:
+        run = await client.start(flow, PHOTO)
+        await run.send_event("price", PRICE)
+        assert await run.result() == (PHOTO, PRICE)
+        assert await client.run(run.id, returns=tuple[Photo, Price]).result() == (PHOTO, PRICE)
+
+
+async def test_an_input_may_have_a_default(local_world):
+    @workflow
+    async def flow(step, count: int = 3):
+        return count
+
+    async with local_world.running(flow) as client:
+        assert (await client.execute(flow), await client.execute(flow, 0)) == (3, 0)
+
+
+async def test_a_wrong_input_is_refused_before_a_run_exists_and_is_not_quoted(local_world):
+    @workflow
+    async def flow(step, price: Price):
+        pass
+
+    async with local_world.running(flow) as client:
+        with pytest.raises(InvalidValue, match=r'"flow".*at amount') as raised:
+            await client.start(flow, {"amount": "hunter2", "currencyCode": "EUR"})
+        assert "hunter2" not in str(raised.value)
+        assert [run async for run in client.runs()] == []
+
+
+def wrong_type() -> int:
+    return "many"
+
+
+def circular():
+    cycle = []
+    cycle.append(cycle)
+    return cycle
+
+
+def secret() -> SecretStr:
+    return SecretStr("hunter2")
+
+
+@pytest.mark.parametrize(
+    ("function", "cause"),
+    [
+        (wrong_type, "declared type"),
+        (circular, "Circular"),
+        (secret, "secret"),
+        (lambda: b"pixels", "-> bytes"),
+        (lambda: object(), "object"),
+        (lambda: [float("inf")], "infinity"),
+        (lambda: "\udcff", "surrogate"),
+    ],
+)
+async def test_a_result_that_cannot_be_stored_is_not_retried(local_world, function, cause):
+    @workflow
+    async def flow(step):
+        await step.do("make", function)
+
+    async with local_world.running(flow) as client:
+        run = await client.start(flow)
+        with pytest.raises(RunFailed, match=f'"make" .*{cause}'):
+            await run.result()
+        assert [event.HasField("step_started") async for event in run.events()].count(True) == 1
+
+
+class Unprintable(Exception):
+    def __str__(self):
+        raise TypeError
+
+
+@pytest.mark.parametrize("error", [Unprintable(), SystemExit(3), StopIteration()])
+async def test_any_error_is_recorded(local_world, error):
+    def fail():
+        raise error
+
+    @workflow
+    async def flow(step):
+        await step.do("fail", fail)
+
+    async with local_world.running(flow) as client:
+        with pytest.raises(RunFailed) as raised:
+            await client.execute(flow)
+    assert type(error).__name__ in raised.value.stack

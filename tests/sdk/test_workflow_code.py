@@ -1,0 +1,277 @@
+"""What workflow code may and may not do."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+from worldgate import FatalError, Retry, RunFailed, StepFailed, WebhookResponse, current_step, workflow
+
+DAY = timedelta(days=1)
+
+
+async def same(value=None):
+    return value
+
+
+async def forever():
+    await asyncio.Event().wait()
+
+
+async def nested(step, client):
+    await step.do("outer", lambda: step.do("inner", same))
+
+
+async def timed(step, client):
+    async with asyncio.timeout(5):
+        await step.wait_for_event("never")
+
+
+async def unordered(step, client):
+    for result in asyncio.as_completed([step.do("one", same)]):
+        await result
+
+
+@pytest.mark.parametrize(
+    ("code", "remedy"),
+    [
+        (lambda step, client: asyncio.sleep(1), "step.sleep"),
+        (timed, "timeout="),
+        (lambda step, client: asyncio.to_thread(print), "step.do"),
+        (lambda step, client: asyncio.open_connection("127.0.0.1", 1), "step.do"),
+        (lambda step, client: client.queue("jobs").send(1), "step.do"),
+        (lambda step, client: forever(), "step.wait_for_event"),
+        (nested, "not inside a step"),
+        (unordered, "create_task"),
+        (lambda step, client: step.do("call", 42), "a function, not its result"),
+        (lambda step, client: step.do(same, same), "name"),
+        (lambda step, client: step.do("x" * 257, same), "over 256 bytes"),
+        (lambda step, client: step.sleep_until("then", datetime(2030, 1, 1)), "time zone"),
+        (lambda step, client: step.set_attributes({"note": "x" * 300}), "256"),
+        (lambda step, client: step.child("child", "flow", id=step.run_id), "is taken"),
+    ],
+)
+async def test_a_mistake_fails_the_run_and_names_the_remedy(local_world, code, remedy):
+    @workflow
+    async def flow(step):
+        await step.do("before", same)
+        await code(step, client)
+
+    async with local_world.running(flow) as client:
+        run = await client.start(flow)
+        with pytest.raises(RunFailed) as raised:
+            await run.result()
+        assert [event.HasField("step_completed") async for event in run.events()].count(True) == 1
+    assert remedy in raised.value.message
+
+
+async def test_suspending_runs_no_clean_up_step(local_world):
+    ran = []
+
+    async def note(text):
+        ran.append(text)
+
+    @workflow
+    async def flow(step):
+        try:
+            await step.sleep("nap", DAY)
+        except BaseException:
+            await step.set_attributes({"caught": "yes"})
+            await step.do("caught", note, "caught")
+        finally:
+            await step.do("finally", note, "finally")
+
+    async with local_world.running(flow, cache_size=0) as client:
+        run = await client.start(flow)
+        await local_world.settle()
+        assert ran == []
+        await run.result()
+        assert (ran, (await run.info()).attributes) == (["finally"], {})
+
+
+async def test_a_loop_of_steps_and_sleeps_is_not_replayed(local_world):
+    starts = []
+
+    @workflow
+    async def flow(step):
+        starts.append(1)
+        for i in range(40):
+            await step.do("work", same, i)
+            await step.sleep("pause", DAY)
+
+    async with local_world.running(flow) as client:
+        await client.execute(flow)
+    assert len(starts) == 1
+
+
+async def test_three_steps_take_four_commits(local_world):
+    @workflow
+    async def flow(step):
+        for i in range(3):
+            await step.do("work", same, i)
+
+    async with local_world.running(flow) as client:
+        connection, calls = local_world._direct.connection, []
+        call = connection.call
+        connection.call = lambda request, *rest: calls.append(type(request).__name__) or call(request, *rest)
+        await client.execute(flow)
+    assert (calls.count("AppendEventsRequest"), calls.count("ListEventsRequest")) == (4, 0)
+
+
+async def test_a_timer_fires_between_quick_steps(local_world):
+    @workflow
+    async def flow(step):
+        deadline = asyncio.create_task(step.sleep("deadline", 0.05))
+        while not deadline.done():
+            await step.do("work", same)
+        return "in time"
+
+    async with local_world.running(flow) as client:
+        assert await client.execute(flow) == "in time"
+
+
+async def test_sleep_until_and_now_agree(local_world):
+    moment = datetime.now(UTC).replace(microsecond=0) + 30 * DAY
+
+    @workflow
+    async def flow(step) -> datetime:
+        await step.sleep_until("then", moment)
+        return await step.now()
+
+    async with local_world.running(flow) as client:
+        assert moment <= await client.execute(flow) < moment + timedelta(minutes=5)
+
+
+async def test_retry_delays_grow_up_to_their_limit(local_world):
+    def fail():
+        raise OSError("down")
+
+    @workflow
+    async def flow(step):
+        try:
+            await step.do("call", fail, retry=Retry(attempts=5, delay=100, max_delay=500))
+        except StepFailed as failure:
+            return [failure.type, failure.message]
+
+    async with local_world.running(flow) as client:
+        run = await client.start(flow)
+        assert await run.result() == ["OSError", "down"]
+        waits = [event async for event in run.events() if event.HasField("wait_created")]
+    delays = [
+        event.wait_created.resume_at.ToMilliseconds() - event.created_at.ToMilliseconds() for event in waits
+    ]
+    for delay, longest in zip(delays, (100_000, 200_000, 400_000, 500_000), strict=True):
+        assert 0.8 * longest <= delay <= longest
+
+
+async def test_a_crash_in_the_last_attempt_fails_the_step(local_world):
+    entered = asyncio.Event()
+
+    async def charge():
+        entered.set()
+        await forever()
+
+    @workflow
+    async def flow(step):
+        await step.do("charge", charge, retry=Retry(attempts=1))
+
+    async with local_world.running(flow, lease=1) as client:
+        id = (await client.start(flow)).id
+        await entered.wait()
+    entered.clear()
+    async with local_world.running(flow) as client:
+        with pytest.raises(RunFailed, match="stopped during attempt 1"):
+            await client.run(id).result()
+    assert not entered.is_set()
+
+
+async def test_a_retried_run_waits_again_for_what_its_failure_cancelled(local_world):
+    repaired, keys = [], []
+
+    def fragile():
+        keys.append(current_step().idempotency_key)
+        if not repaired:
+            raise FatalError("broken")
+
+    @workflow
+    async def flow(step):
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(step.sleep("nap", DAY))
+                group.create_task(step.do("fragile", fragile))
+        finally:
+            await step.do("clean up", same)
+        return "done"
+
+    async with local_world.running(flow) as client:
+        run = await client.start(flow)
+        with pytest.raises(RunFailed, match="broken"):
+            await run.result()
+        repaired.append(True)
+        await run.retry()
+        assert await run.result() == "done"
+    assert keys[0] == keys[1]
+
+
+async def test_a_recorded_result_that_no_longer_fits_waits_for_fixed_code(local_world, caplog):
+    declared = [str]
+
+    @workflow
+    async def flow(step):
+        text = await step.do("read", same, "text", returns=declared[0])
+        await step.wait_for_event("go")
+        return text
+
+    async with local_world.running(flow, cache_size=0) as client:
+        run = await client.start(flow)
+        await local_world.settle()
+        declared[0] = int
+        await run.send_event("go")
+        await local_world.settle()
+        assert 'the step "read" cannot be read' in caplog.text
+        declared[0] = str
+        assert await run.result() == "text"
+
+
+async def test_a_blocking_step_streams_and_sees_its_cancellation(local_world):
+    ended = asyncio.Event()
+
+    def work():
+        context = current_step()
+        while not context.cancelled:
+            context.wait_for(context.stream().write("tick", b"tock"))
+        context.wait_for(same(loop.call_soon_threadsafe(ended.set)))
+
+    @workflow
+    async def flow(step):
+        working = asyncio.create_task(step.do("work", work))
+        await step.wait_for_event("stop")
+        working.cancel()
+        await step.wait_for_event("finish")
+
+    loop = asyncio.get_running_loop()
+    async with local_world.running(flow) as client:
+        run = await client.start(flow)
+        assert await anext(run.stream()) == b"tick"
+        await run.send_event("stop")
+        await ended.wait()
+
+
+async def test_a_webhook_responds_once_across_replays(local_world):
+    @workflow
+    async def flow(step):
+        webhook = await step.webhook("callback", manual=True)
+        await step.set_attributes({"url": webhook.url})
+        request = await webhook.receive(timeout=DAY)
+        await webhook.respond(WebhookResponse(body="thanks"))
+        await step.sleep("replay", DAY)
+        return [request.json(), request.headers]
+
+    async with local_world.running(flow, cache_size=0) as client:
+        run = await client.start(flow)
+        await local_world.settle()
+        url = (await run.info()).attributes["url"]
+        assert f"/namespaces/{local_world.namespace}/webhooks/" in url
+        await local_world.call_webhook(url, b'{"ok": true}', headers={"X-Who": "me"})
+        assert await run.result() == [{"ok": True}, {"x-who": "me"}]
+        assert len([event async for event in run.events() if event.hook_received.response_to]) == 1
