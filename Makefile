@@ -8,17 +8,21 @@ export GOTOOLCHAIN := auto
 GO_PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
 	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2 \
 	connectrpc.com/connect/cmd/protoc-gen-connect-go@v1.21.1
+NPM_FLAGS := --no-audit --no-fund --no-update-notifier --ignore-scripts --prefer-offline --loglevel=error
+TYPESCRIPT := clients/typescript
+TYPESCRIPT_TOOLS := $(TYPESCRIPT)/node_modules/.installed
+SDK_PROJECTS := tests/official_sdks/app tests/official_sdks/suite
 
-.PHONY: demo test lint format generate redis go node cc
+.PHONY: official-sdks demo test lint format generate redis go node cc
 
 demo: .venv/runtime redis
 	$(BIN)/python examples/captions/demo.py
 
-test: .venv/development redis go node cc
+test: .venv/development redis go node cc official-sdks
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race -count=1 ./...
 
-lint: .venv/development .tools/plugins
+lint: .venv/development .tools/plugins $(TYPESCRIPT_TOOLS)
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
@@ -27,6 +31,7 @@ lint: .venv/development .tools/plugins
 	$(BIN)/buf format --diff --exit-code proto
 	cd clients/go && CGO_ENABLED=0 go vet ./...
 	! git ls-files -z '*.go' | xargs -0 gofmt -l | grep .
+	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --project $(TYPESCRIPT)
 	scripts/generate --check
 
 format: .venv/development go
@@ -35,7 +40,7 @@ format: .venv/development go
 	$(BIN)/buf format --write proto
 	git ls-files -z '*.go' | xargs -0 gofmt -w
 
-generate: .venv/development .tools/plugins
+generate: .venv/development .tools/plugins $(TYPESCRIPT_TOOLS)
 	scripts/generate
 
 redis go node cc:
@@ -53,6 +58,23 @@ $(BIN)/pip:
 	@echo "Installing Worldgate and its Python development tools into .venv"
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@ .venv/runtime
+
+%/node_modules/.installed: %/package-lock.json | node
+	@echo "Installing the npm packages of $*"
+	@cd $* && npm ci $(NPM_FLAGS)
+	@touch $@
+
+# The tests take the TypeScript adapter as users do: packed, then installed beside the SDK.
+official-sdks: $(SDK_PROJECTS:%=%/node_modules/.adapter)
+
+.tools/worldgate-world.tgz: $(TYPESCRIPT_TOOLS) $(wildcard $(TYPESCRIPT)/*.json $(TYPESCRIPT)/src/* $(TYPESCRIPT)/gen/*/*/*)
+	@mkdir -p .tools
+	@cd $(TYPESCRIPT) && packed=$$(npm pack --silent --no-update-notifier) && mv $$packed $(CURDIR)/$@
+
+$(SDK_PROJECTS:%=%/node_modules/.adapter): %/node_modules/.adapter: %/node_modules/.installed .tools/worldgate-world.tgz
+	@echo "Installing the TypeScript adapter into $*"
+	@cd $* && rm -rf node_modules/worldgate-world && npm install --no-save $(NPM_FLAGS) $(CURDIR)/.tools/worldgate-world.tgz
+	@touch $@
 
 .tools/plugins: Makefile | go
 	@echo "Installing the Go protobuf plugins into .tools"

@@ -17,6 +17,10 @@ plugins:
   - local: protoc-gen-connectrpc
     out: clients/python
     opt: protobuf=google
+  - local: clients/typescript/node_modules/.bin/protoc-gen-es
+    out: clients/typescript/gen
+    opt: target=ts,import_extension=js
+    include_imports: true
   - local: protoc-gen-go
     out: clients/go
     opt: module=worldgate.invalid/worldgate
