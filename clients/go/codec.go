@@ -2,8 +2,10 @@ package worldgate
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
 	"worldgate.invalid/worldgate/internal/exchange"
@@ -34,4 +36,13 @@ func decode[T any](payload *pb.Payload) (value T, err error) {
 		return *new(T), fmt.Errorf("worldgate: cannot decode the value: %w", err)
 	}
 	return value, nil
+}
+
+// Bytes is a []byte that can also be read from Python, whose base64 has the URL-safe alphabet.
+type Bytes []byte
+
+// UnmarshalText reads base64 of either alphabet.
+func (b *Bytes) UnmarshalText(text []byte) (err error) {
+	*b, err = base64.StdEncoding.DecodeString(strings.NewReplacer("-", "+", "_", "/").Replace(string(text)))
+	return err
 }

@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+from dataclasses import dataclass
+from datetime import UTC, datetime
 
 import httpx
 import pytest
@@ -155,3 +157,15 @@ async def test_one_sdk_retries_the_run_that_failed_under_the_other(client, marks
     assert await run.result() == "repaired"
     assert ("step_completed", "fragile#1@1") in await log_of(run)
     assert [len(marks[name]) for name in ("first", "fragile", "undo")] == [1, 2, 1]
+
+
+async def test_bytes_and_times_keep_their_values(client, launch_worker):
+    @dataclass
+    class Scan:
+        image: bytes
+        taken: datetime
+
+    launch_worker("go")
+    scan = Scan(bytes(range(256)), datetime(2030, 1, 2, 3, 4, 5, 678901, UTC))
+    run = await client.start("scan", scan)
+    assert await client.run(run.id, returns=Scan).result() == scan

@@ -17,6 +17,14 @@ var _ = define("echo", func(step *worldgate.Step, value any) (any, error) {
 	return worldgate.Do(step, "echo", func(context.Context) (any, error) { return value, nil })
 })
 
+type scan struct {
+	Image worldgate.Bytes `json:"image"`
+	Taken time.Time       `json:"taken"`
+}
+
+// Only in Go: an echo with types, for the cross-language tests.
+var _ = define("scan", func(_ *worldgate.Step, s scan) (scan, error) { return s, nil })
+
 var count = define("count", func(step *worldgate.Step, j job) (total int, err error) {
 	for i := 1; i <= j.N && err == nil; i++ {
 		total, err = worldgate.Do(step, "add", func(context.Context) (int, error) { return total + i, j.mark("add", i) })
