@@ -222,7 +222,8 @@ class _Stream:
             return InvalidArgument(details, reason=code.name)
         if code == grpc.StatusCode.UNIMPLEMENTED:
             return CallError(f"The gRPC server at {self._address} is not a Worldgate gateway.")
-        return self._unreachable(details.rstrip("."))
+        # gRPC chains its causes with colons, and the last is the one that helps.
+        return self._unreachable(details.rpartition(": ")[2].rstrip("."))
 
 
 def _open_channel(address: str, endpoint: Endpoint) -> grpc.aio.Channel:
