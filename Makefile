@@ -11,7 +11,8 @@ GO_PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
 NPM_FLAGS := --no-audit --no-fund --no-update-notifier --ignore-scripts --prefer-offline --loglevel=error
 TYPESCRIPT := clients/typescript
 TYPESCRIPT_TOOLS := $(TYPESCRIPT)/node_modules/.installed
-SDK_PROJECTS := tests/official_sdks/app tests/official_sdks/suite
+SDK_APP := tests/official_sdks/app
+SDK_PROJECTS := $(SDK_APP) tests/official_sdks/suite
 
 .PHONY: official-sdks demo test lint format generate redis go node cc
 
@@ -65,7 +66,11 @@ $(BIN)/pip:
 	@touch $@
 
 # The tests take the TypeScript adapter as users do: packed, then installed beside the SDK.
-official-sdks: $(SDK_PROJECTS:%=%/node_modules/.adapter)
+official-sdks: $(SDK_PROJECTS:%=%/node_modules/.adapter) $(SDK_APP)/.well-known/.built
+
+$(SDK_APP)/.well-known/.built: $(SDK_APP)/node_modules/.installed $(wildcard $(SDK_APP)/workflows/* $(SDK_APP)/marks.mjs)
+	@cd $(SDK_APP) && WORKFLOW_NO_UPDATE_CHECK=1 node_modules/.bin/workflow build
+	@touch $@
 
 .tools/worldgate-world.tgz: $(TYPESCRIPT_TOOLS) $(wildcard $(TYPESCRIPT)/*.json $(TYPESCRIPT)/src/* $(TYPESCRIPT)/gen/*/*/*)
 	@mkdir -p .tools
