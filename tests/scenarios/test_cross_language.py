@@ -113,12 +113,10 @@ async def test_one_sdk_finishes_the_runs_that_the_other_began(client, marks, lau
     race = await client.start(flows.race, marks.job(1))
     labelled = await client.start(flows.labelled, marks.job(text="me"))
     hooked = await client.start(flows.hooked, marks.job(2))
-    called_back = await client.start(flows.called_back, marks.job())
     parent = await client.start(flows.parent, flows.Delegation("patient", marks.job(600_000)))
     (token,) = await marks.wait("token")
     await client.resume_hook(token, "early")
     await until_logged(hooked, "wait_created", "hook:inbox#1:2")
-    await until_logged(called_back, "wait_created", "hook:callback#1:1")
     await until_logged(parent, "step_started", "child#1")
     for run in (stamps, race, labelled):
         await until_logged(run, "wait_created", "event:finish#1")
@@ -130,17 +128,27 @@ async def test_one_sdk_finishes_the_runs_that_the_other_began(client, marks, lau
         await run.send_event("finish")
     (child,) = [event.step_created.child async for event in parent.events() if event.HasField("step_created")]
     await client.run(child.run_id).send_event("answer", 42)
-    async with httpx.AsyncClient(trust_env=False, timeout=60) as http:
-        response = await http.post(*marks["url"], content="ping")
 
     (time, number, uuid), began = (await stamps.result()).split(), marks["stamps"][0].split()
     assert [time, float(number), uuid] == [began[0], float(began[1]), began[2]]
     assert [await race.result()] == marks["winner"] == ["limit"]
     assert await hooked.result() == ["early", "late"]
     assert await parent.result() == {"output": 42}
-    assert (response.status_code, response.text, await called_back.result()) == (201, "got ping", "POST ping")
     await labelled.result()
     assert (await labelled.info()).attributes == {"phase": "done"}
+
+
+@each_way
+async def test_one_sdk_answers_the_webhook_that_the_other_opened(client, marks, launch_worker, one, other):
+    first = launch_worker(one)
+    run = await client.start(flows.called_back, marks.job())
+    await until_logged(run, "wait_created", "hook:callback#1:1")
+    assert await asyncio.to_thread(first.stop) == 0
+
+    launch_worker(other)
+    async with httpx.AsyncClient(trust_env=False, timeout=60) as http:
+        response = await http.post(*marks["url"], content="ping")
+    assert (response.status_code, response.text, await run.result()) == (201, "got ping", "POST ping")
 
 
 @each_way
