@@ -10,7 +10,7 @@ import (
 type (
 	// A StepOption is a [Retry] or a [Timeout].
 	StepOption interface{ stepOption() }
-	// A StartOption is an [ID], [OnQueue], [Attributes] or the result of [Message.Acking].
+	// A StartOption is an [ID], [OnQueue], [OnDeployment], [OnLatest], [Attributes] or the result of [Message.Acking].
 	StartOption interface{ startOption() }
 	// A ChildOption is an [ID], [OnQueue] or [Attributes].
 	ChildOption interface{ childOption() }
@@ -49,26 +49,32 @@ type (
 	ID string
 	// OnQueue names the queue whose workers get a run. Default: the gateway's route, or "default".
 	OnQueue string
+	// OnDeployment names the deployment whose workers get a run. Default: the gateway's own.
+	OnDeployment string
+	// OnLatest prefers the deployment that serves production to the gateway's own.
+	OnLatest bool
 	// Attributes label a run, for searches.
 	Attributes map[string]string
 	// Delay holds a message back.
 	Delay time.Duration
 )
 
-func (Retry) stepOption()       {}
-func (Timeout) stepOption()     {}
-func (ID) startOption()         {}
-func (ID) childOption()         {}
-func (ID) sendOption()          {}
-func (ID) eventOption()         {}
-func (OnQueue) startOption()    {}
-func (OnQueue) childOption()    {}
-func (Attributes) startOption() {}
-func (Attributes) childOption() {}
-func (Delay) sendOption()       {}
-func (Acking) startOption()     {}
-func (Acking) sendOption()      {}
-func (Acking) eventOption()     {}
+func (Retry) stepOption()         {}
+func (Timeout) stepOption()       {}
+func (ID) startOption()           {}
+func (ID) childOption()           {}
+func (ID) sendOption()            {}
+func (ID) eventOption()           {}
+func (OnQueue) startOption()      {}
+func (OnQueue) childOption()      {}
+func (OnDeployment) startOption() {}
+func (OnLatest) startOption()     {}
+func (Attributes) startOption()   {}
+func (Attributes) childOption()   {}
+func (Delay) sendOption()         {}
+func (Acking) startOption()       {}
+func (Acking) sendOption()        {}
+func (Acking) eventOption()       {}
 
 // option is the last of the options that is a T, or the zero T.
 func option[T, O any](options []O) (found T) {

@@ -63,6 +63,8 @@ func (w *Workflow[I, O]) start(ctx context.Context, client *Client, input I, wai
 		Input:         payload,
 		Attributes:    option[Attributes](options),
 		Queue:         string(option[OnQueue](options)),
+		DeploymentId:  string(option[OnDeployment](options)),
+		StartOnLatest: bool(option[OnLatest](options)),
 		AckLeaseToken: acking.token(),
 		Wait:          durationpb.New(wait),
 	})

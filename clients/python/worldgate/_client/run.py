@@ -151,6 +151,8 @@ class StartOptions(TypedDict, total=False):
     queue: str
     deployment: str
     """Only workers of this deployment get the run. Default: the gateway's own."""
+    latest: bool
+    """Without a `deployment`, prefer the one that serves production to the gateway's own."""
     returns: Any
     """The output's type, for a workflow that is given by name."""
 
@@ -163,6 +165,7 @@ def start_request(
     attributes: Mapping[str, str] | None = None,
     queue: str = "",
     deployment: str = "",
+    latest: bool = False,
     returns: Any = Any,
 ) -> tuple[runs_pb2.StartRunRequest, Codec]:
     """Also gives the codec of the run's output."""
@@ -175,6 +178,7 @@ def start_request(
         attributes=attributes,
         queue=target.queue,
         deployment_id=deployment,
+        start_on_latest=latest,
     )
     return request, target.output_codec
 
