@@ -27,11 +27,19 @@ class Gateway:
         authenticator = Authenticator(settings, check)
         self.world = World(settings)
         self.api = Api(self.world, authenticator)
+        self._relay = None
+        if settings.vercel.queue_url:
+            # Imported here because httpx and the SDK are much of an idle gateway's memory.
+            from worldgate_server.vercel.relay import Relay
+
+            self._relay = Relay(self.world)
 
     async def __aenter__(self) -> Self:
         # Stopping runs backwards: long polls are answered, the listeners finish, the World closes.
         async with AsyncExitStack() as stack:
             await stack.enter_async_context(self.world)
+            if self._relay:
+                await stack.enter_async_context(self._relay.in_background())
 
             grpc_server = GrpcServer(self.api, self.settings)
             stack.push_async_callback(grpc_server.stop)

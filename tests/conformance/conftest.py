@@ -2,6 +2,7 @@ import pytest
 
 from tests.conformance import grpc_links
 from tests.conformance.gateways import SETTINGS, running
+from tests.conformance.rest import REST, TCP_AND_REST, mixed_gateways, rest_gateways  # noqa: F401
 from tests.conformance.stored import Stored
 from tests.conformance.transport import Transport
 from tests.conformance.world import World
@@ -10,6 +11,8 @@ from tests.support import GatewayProcess
 TRANSPORTS = [
     Transport("grpc", grpc_links.unary),
     Transport("exchange", grpc_links.exchange),
+    REST,
+    TCP_AND_REST,
 ]
 
 

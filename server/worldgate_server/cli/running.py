@@ -24,7 +24,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 def run_gateway(settings: GatewaySettings, on_listening: Callable[[Gateway], None] | None = None) -> None:
     """Serves until SIGINT or SIGTERM, then drains. A second signal ends the process at once."""
     logs.configure(settings.log_level, settings.log_format)
-    if settings.auth_check:
+    if settings.auth_check or settings.vercel.token_provider:
         sys.path.append(os.getcwd())
     try:
         uvloop.run(_serve(settings, on_listening))
