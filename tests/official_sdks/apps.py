@@ -5,7 +5,10 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import grpc
+
 from tests.support import Process, eventually, free_port
+from worldgate.v1.hooks_pb2 import GetHookByTokenRequest
 from worldgate.v1.runs_pb2 import GetRunRequest
 from worldgate.v1.views_pb2 import RunStatus
 
@@ -61,6 +64,10 @@ class TypeScript(App):
     cwd = HERE / "app"
     client = ("node", "client.mjs")
     server = ("node", "server.mjs")
+
+
+async def until_hook(connection, token):
+    await eventually(lambda: connection.call(GetHookByTokenRequest(token=token)), ignoring=[grpc.RpcError])
 
 
 async def run_of(connection, run_id):

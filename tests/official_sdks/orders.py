@@ -4,7 +4,6 @@ import asyncio
 import json
 import logging
 import os
-import sys
 
 import pydantic
 from vercel import workflow as sdk

@@ -17,3 +17,9 @@ def test_the_world_testing_suite_passes(gateway, namespace, tmp_path):
 
     results = json.loads(report.read_text())
     assert (results["numPassedTests"], results["numTotalTests"]) == (12, 12)
+
+
+def test_the_typescript_world_keeps_the_rules_that_the_suite_leaves_out(typescript):
+    node = typescript.process("node", "--test-reporter=tap", "contract.test.mjs", PORT=None)
+    assert node.run() == 0, node.output
+    assert "# pass 6\n" in node.output

@@ -2,12 +2,9 @@
 
 from collections import Counter
 
-import grpc
-
-from tests.official_sdks.apps import run_of, until_status
+from tests.official_sdks.apps import run_of, until_hook, until_status
 from tests.support import GatewayProcess, eventually
 from worldgate.v1.events_pb2 import ListEventsRequest
-from worldgate.v1.hooks_pb2 import GetHookByTokenRequest
 from worldgate.v1.queue_pb2 import GetDepthRequest
 from worldgate.v1.runs_pb2 import CancelRunRequest
 
@@ -15,10 +12,6 @@ from worldgate.v1.runs_pb2 import CancelRunRequest
 async def events_of(connection, run_id):
     listed = await connection.call(ListEventsRequest(run_id=run_id, page={"limit": 1000}))
     return Counter(event.WhichOneof("body") for event in listed.events)
-
-
-async def until_hook(connection, token):
-    await eventually(lambda: connection.call(GetHookByTokenRequest(token=token)), ignoring=[grpc.RpcError])
 
 
 async def is_idle(connection):

@@ -5,6 +5,7 @@
 import { setImmediate } from "node:timers/promises";
 import * as sdk from "@workflow/world";
 import { EventService } from "../gen/worldgate/v1/events_pb.js";
+import { RunService } from "../gen/worldgate/v1/runs_pb.js";
 import { fromEvent } from "./event-format.js";
 import type { Gateway } from "./gateway.js";
 import { ownPrefix, queueOf, SDK, toBody } from "./messages.js";
@@ -41,6 +42,7 @@ export class Starts {
 
   async #commit(runId: string, data: RunData, specVersion: number | undefined, queueName: string) {
     const { input, workflowName, attributes, executionContext } = data;
+    const lane = await this.#laneOf(executionContext?.replayedFromRunId, queueName);
     // The message leaves the input out. With it, the SDK would take a repeated delivery's log to be empty.
     const body = toBody({ runId, traceCarrier: executionContext?.traceCarrier });
     const { run, event } = await this.#gateway.call(EventService.method.createRun, {
@@ -48,8 +50,7 @@ export class Starts {
       run: {
         workflowName,
         attributes,
-        queue: queueOf(queueName),
-        sdk: SDK,
+        ...lane,
         executionContext: toJson(executionContext),
         acceptedContentType: CONTENT_TYPE,
       },
@@ -58,5 +59,15 @@ export class Starts {
       enqueue: [{ runId, sdk: SDK, body }],
     });
     return { run: fromRun(run!), event: fromEvent(event!) };
+  }
+
+  /** The web UI can run any run again. The copy goes to the workers of the original. */
+  async #laneOf(originalId: string | undefined, queueName: string): Promise<{ sdk: string; queue: string }> {
+    if (!originalId) return { sdk: SDK, queue: queueOf(queueName) };
+    const { run } = await this.#gateway.call(RunService.method.getRun, { runId: originalId, omitPayloads: true });
+    if (run!.acceptedContentType !== CONTENT_TYPE) {
+      throw new Error(`Run ${originalId} was not started by a Workflow SDK, so this one cannot start it again.`);
+    }
+    return { sdk: run!.sdk, queue: run!.queue };
   }
 }
