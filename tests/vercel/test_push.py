@@ -168,6 +168,19 @@ async def test_a_wake_up_is_kept_until_its_successor_is_published(rig):
     assert await rig.finish(run) == "awake"
 
 
+async def test_a_wake_up_is_kept_until_the_work_that_it_led_to_is_published(rig):
+    @consumer("numbers")
+    async def on_numbers(batch: Batch[int]) -> None:
+        await client.start(double, batch[0].body, id="doubling")
+
+    client = await rig.deploy(on_numbers, double)
+    await client.queue("numbers").send(4)
+    rig.queues.faults = [Fault("publish", 429)]
+    await rig.push_all()
+    await rig.skip(6)
+    assert await rig.finish(client.run("doubling")) == 8
+
+
 @pytest.mark.parametrize("has_deadline", [True, False])
 async def test_the_lease_is_renewed_while_it_works(rig, has_deadline):
     @workflow

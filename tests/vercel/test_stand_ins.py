@@ -95,7 +95,7 @@ async def test_the_vendor_reads_our_wake_up_from_a_callback(rig, form):
     rig.stack.callback(clear_subscriptions)
 
     @vendor_queue.subscribe(topic=TOPIC, consumer_group=queues.GROUP)
-    async def receive(payload: dict) -> None:
+    async def receive(payload: dict[str, str]) -> None:
         payloads.append(payload)
 
     await queue_client(rig).accept_and_handle(body, headers)

@@ -42,7 +42,7 @@ class Consumer:
         try:
             seconds = await self._seconds_to_hide(wake_up, reference, *await attend(reference))
         except Exception as error:
-            expected = isinstance(error, WorldError)
+            expected = isinstance(error, WorldError | ServiceError)
             logger.warning("A wake-up will come again", extra={"cause": str(error)}, exc_info=not expected)
             seconds = _backoff(wake_up)
         if seconds is None or not await self._hide(wake_up, reference, seconds):

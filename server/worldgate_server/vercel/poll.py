@@ -41,3 +41,5 @@ async def poll(
             if str(error) != last_fault:
                 logger.warning("Polling failed", extra={"topic": subscription.topic, "cause": str(error)})
             last_fault = str(error)
+        except Exception:
+            logger.exception("Polling failed", extra={"topic": subscription.topic})

@@ -40,6 +40,8 @@ class Publisher:
         self._settings = world.settings
         self._queues = queues
         self._qstash = qstash
+        self.failures = 0
+        """How often a wake-up has been left for a retry."""
 
     async def flush(self, namespace: str) -> None:
         """Publishes what is owed now, for as long as a request can spare."""
@@ -83,6 +85,7 @@ class Publisher:
             if (error.status, error.code) == _NO_SUCH_DEPLOYMENT and is_foreign and not entry.held:
                 return await self._abandon(namespace, entry)
             faults.add(str(error))
+            self.failures += 1
             return _postponed(entry, error.retry_after)
 
     async def _publish(self, entry: Entry, reference: Reference, key: str) -> Outcome:

@@ -104,6 +104,7 @@ class _Push:
         if reference.namespace != self._world.namespace:
             # Another Function's. Each gets every message of its topics.
             return None, 0
+        failures = self._relay.publisher.failures
         entry = await self._relay.consumer.find(reference)
         if entry is None and wake_up.deliveries <= 1:
             await asyncio.sleep(_REPLICA_LAG_SECONDS)
@@ -118,6 +119,9 @@ class _Push:
                 done.set()
                 await renewing
         await self._relay.publisher.flush(reference.namespace)
+        if self._relay.publisher.failures != failures:
+            # Its next delivery may be the only request that there is to retry in.
+            raise ServiceError("The work has led to wake-ups that are still to be published")
         consumer = self._consumers.get(entry.queue) if entry and not entry.sdk else None
         return entry, _seconds(consumer.max_wait) + entry.seconds_left if entry and consumer else 0
 
