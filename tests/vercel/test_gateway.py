@@ -35,12 +35,8 @@ async def test_the_caption_example_finishes_by_poll(rig, pytestconfig, tmp_path)
         await client.queue("photos").send("cat.jpg", id="cmd-41a")
         await eventually((tmp_path / "cat.txt").exists)
         assert await client.run("cmd-41a").result() == "A cat, in landscape"
-
-    def all_acknowledged():
-        rig.clock.skipped += 10
-        return rig.queues.messages and not rig.queues.unacknowledged(GROUP)
-
-    await eventually(all_acknowledged)
+    rig.queues.seconds_between_polls = 10 * MINUTE
+    await eventually(lambda: rig.queues.messages and not rig.queues.unacknowledged(GROUP))
     assert rig.outbox() == [] and not any(fault.times for fault in rig.queues.faults)
     assert queues.TOKEN not in gateway.output and gateway.stop() == 0
 

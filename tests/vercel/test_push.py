@@ -214,9 +214,11 @@ async def test_a_long_run_is_handed_on_in_time_and_nothing_runs_after_the_respon
 
     client = await rig.deploy(long, max_duration=2)
     run = await client.start(long)
+    tasks_before = asyncio.all_tasks()
     await rig.push()
     assert len(done) < 6 and rig.queues.unacknowledged() != []
-    assert [task for task in asyncio.all_tasks() if "worldgate" in task.get_coro().cr_code.co_filename] == []
+    modules = [task.get_stack()[0].f_globals["__name__"] for task in asyncio.all_tasks() - tasks_before]
+    assert [name for name in modules if name.startswith("worldgate")] == []
     await rig.deploy(long)
     await rig.skip(MINUTE)
     assert await rig.finish(run) >= 6

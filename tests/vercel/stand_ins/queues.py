@@ -30,6 +30,7 @@ class VercelQueues:
         self.tokens = {TOKEN}
         self.deleted_deployments = set()
         self.faults = []
+        self.seconds_between_polls = 0
         self.calls = []
         """Each call's kind, headers and body."""
 
@@ -67,6 +68,8 @@ class VercelQueues:
         request = Request(scope, receive)
         body, kind = await request.body(), _kind(request)
         self.calls.append((kind, request.headers, body))
+        if kind == "poll":
+            self.vendor.state.clock.skipped += self.seconds_between_polls
 
         async def replay():
             return {"type": "http.request", "body": body}
