@@ -69,7 +69,7 @@ class Event(_message.Message):
     def __init__(self, slot: _Optional[int] = ..., created_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., run_id: _Optional[str] = ..., correlation_id: _Optional[str] = ..., payload: _Optional[_Union[_common_pb2.Payload, _Mapping]] = ..., extra: _Optional[bytes] = ..., occurred_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., spec_version: _Optional[int] = ..., run_created: _Optional[_Union[RunCreated, _Mapping]] = ..., run_started: _Optional[_Union[RunStarted, _Mapping]] = ..., run_completed: _Optional[_Union[RunCompleted, _Mapping]] = ..., run_failed: _Optional[_Union[RunFailed, _Mapping]] = ..., run_cancelled: _Optional[_Union[RunCancelled, _Mapping]] = ..., run_retried: _Optional[_Union[RunRetried, _Mapping]] = ..., attr_set: _Optional[_Union[AttrSet, _Mapping]] = ..., step_created: _Optional[_Union[StepCreated, _Mapping]] = ..., step_started: _Optional[_Union[StepStarted, _Mapping]] = ..., step_retrying: _Optional[_Union[StepRetrying, _Mapping]] = ..., step_completed: _Optional[_Union[StepCompleted, _Mapping]] = ..., step_failed: _Optional[_Union[StepFailed, _Mapping]] = ..., hook_created: _Optional[_Union[HookCreated, _Mapping]] = ..., hook_conflict: _Optional[_Union[HookConflict, _Mapping]] = ..., hook_received: _Optional[_Union[HookReceived, _Mapping]] = ..., hook_disposed: _Optional[_Union[HookDisposed, _Mapping]] = ..., wait_created: _Optional[_Union[WaitCreated, _Mapping]] = ..., wait_completed: _Optional[_Union[WaitCompleted, _Mapping]] = ...) -> None: ...
 
 class RunCreated(_message.Message):
-    __slots__ = ("workflow_name", "queue", "sdk", "deployment_id", "attributes", "execution_context", "accepted_content_type")
+    __slots__ = ("workflow_name", "queue", "sdk", "deployment_id", "attributes", "execution_context", "accepted_content_type", "traceparent")
     class AttributesEntry(_message.Message):
         __slots__ = ("key", "value")
         KEY_FIELD_NUMBER: _ClassVar[int]
@@ -84,6 +84,7 @@ class RunCreated(_message.Message):
     ATTRIBUTES_FIELD_NUMBER: _ClassVar[int]
     EXECUTION_CONTEXT_FIELD_NUMBER: _ClassVar[int]
     ACCEPTED_CONTENT_TYPE_FIELD_NUMBER: _ClassVar[int]
+    TRACEPARENT_FIELD_NUMBER: _ClassVar[int]
     workflow_name: str
     queue: str
     sdk: str
@@ -91,7 +92,8 @@ class RunCreated(_message.Message):
     attributes: _containers.ScalarMap[str, str]
     execution_context: bytes
     accepted_content_type: str
-    def __init__(self, workflow_name: _Optional[str] = ..., queue: _Optional[str] = ..., sdk: _Optional[str] = ..., deployment_id: _Optional[str] = ..., attributes: _Optional[_Mapping[str, str]] = ..., execution_context: _Optional[bytes] = ..., accepted_content_type: _Optional[str] = ...) -> None: ...
+    traceparent: str
+    def __init__(self, workflow_name: _Optional[str] = ..., queue: _Optional[str] = ..., sdk: _Optional[str] = ..., deployment_id: _Optional[str] = ..., attributes: _Optional[_Mapping[str, str]] = ..., execution_context: _Optional[bytes] = ..., accepted_content_type: _Optional[str] = ..., traceparent: _Optional[str] = ...) -> None: ...
 
 class RunStarted(_message.Message):
     __slots__ = ("create_if_missing",)

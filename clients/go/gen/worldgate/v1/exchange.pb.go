@@ -127,7 +127,9 @@ type Call struct {
 	// Such as `/worldgate.v1.RunService/GetRun`.
 	Method string `protobuf:"bytes,2,opt,name=method,proto3" json:"method,omitempty"`
 	// The method's request message, serialised.
-	Request       []byte `protobuf:"bytes,3,opt,name=request,proto3" json:"request,omitempty"`
+	Request []byte `protobuf:"bytes,3,opt,name=request,proto3" json:"request,omitempty"`
+	// The caller's W3C trace context, as the `traceparent` header is for a call that comes alone.
+	Traceparent   string `protobuf:"bytes,4,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -181,6 +183,13 @@ func (x *Call) GetRequest() []byte {
 		return x.Request
 	}
 	return nil
+}
+
+func (x *Call) GetTraceparent() string {
+	if x != nil {
+		return x.Traceparent
+	}
+	return ""
 }
 
 // The answer to one Call.
@@ -284,11 +293,12 @@ const file_worldgate_v1_exchange_proto_rawDesc = "" +
 	"\x05calls\x18\x01 \x03(\v2\x12.worldgate.v1.CallR\x05calls\x12\x18\n" +
 	"\acancels\x18\x02 \x03(\x04R\acancels\"A\n" +
 	"\x10ExchangeResponse\x12-\n" +
-	"\areplies\x18\x01 \x03(\v2\x13.worldgate.v1.ReplyR\areplies\"H\n" +
+	"\areplies\x18\x01 \x03(\v2\x13.worldgate.v1.ReplyR\areplies\"j\n" +
 	"\x04Call\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x16\n" +
 	"\x06method\x18\x02 \x01(\tR\x06method\x12\x18\n" +
-	"\arequest\x18\x03 \x01(\fR\arequest\"r\n" +
+	"\arequest\x18\x03 \x01(\fR\arequest\x12 \n" +
+	"\vtraceparent\x18\x04 \x01(\tR\vtraceparent\"r\n" +
 	"\x05Reply\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x04R\x02id\x12\x1c\n" +
 	"\bresponse\x18\x02 \x01(\fH\x00R\bresponse\x121\n" +

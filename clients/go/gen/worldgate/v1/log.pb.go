@@ -452,8 +452,11 @@ type RunCreated struct {
 	ExecutionContext []byte `protobuf:"bytes,6,opt,name=execution_context,json=executionContext,proto3" json:"execution_context,omitempty"`
 	// When set, hook payloads of any other content type are refused.
 	AcceptedContentType string `protobuf:"bytes,7,opt,name=accepted_content_type,json=acceptedContentType,proto3" json:"accepted_content_type,omitempty"`
-	unknownFields       protoimpl.UnknownFields
-	sizeCache           protoimpl.SizeCache
+	// The W3C trace context that the spans of the run's steps descend from. Default: that of the gateway's
+	// span for this call, if it traces.
+	Traceparent   string `protobuf:"bytes,8,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RunCreated) Reset() {
@@ -531,6 +534,13 @@ func (x *RunCreated) GetExecutionContext() []byte {
 func (x *RunCreated) GetAcceptedContentType() string {
 	if x != nil {
 		return x.AcceptedContentType
+	}
+	return ""
+}
+
+func (x *RunCreated) GetTraceparent() string {
+	if x != nil {
+		return x.Traceparent
 	}
 	return ""
 }
@@ -1995,7 +2005,7 @@ const file_worldgate_v1_log_proto_rawDesc = "" +
 	"\rhook_disposed\x18+ \x01(\v2\x1a.worldgate.v1.HookDisposedH\x00R\fhookDisposed\x12>\n" +
 	"\fwait_created\x182 \x01(\v2\x19.worldgate.v1.WaitCreatedH\x00R\vwaitCreated\x12D\n" +
 	"\x0ewait_completed\x183 \x01(\v2\x1b.worldgate.v1.WaitCompletedH\x00R\rwaitCompletedB\r\n" +
-	"\x04body\x12\x05\xbaH\x02\b\x01\"\xa6\x03\n" +
+	"\x04body\x12\x05\xbaH\x02\b\x01\"\xd1\x03\n" +
 	"\n" +
 	"RunCreated\x12/\n" +
 	"\rworkflow_name\x18\x01 \x01(\tB\n" +
@@ -2007,7 +2017,8 @@ const file_worldgate_v1_log_proto_rawDesc = "" +
 	"attributes\x18\x05 \x03(\v2(.worldgate.v1.RunCreated.AttributesEntryR\n" +
 	"attributes\x126\n" +
 	"\x11execution_context\x18\x06 \x01(\fB\t\xbaH\x06z\x04\x18\x80\x80\x04R\x10executionContext\x12<\n" +
-	"\x15accepted_content_type\x18\a \x01(\tB\b\xbaH\x05r\x03(\xff\x01R\x13acceptedContentType\x1a=\n" +
+	"\x15accepted_content_type\x18\a \x01(\tB\b\xbaH\x05r\x03(\xff\x01R\x13acceptedContentType\x12)\n" +
+	"\vtraceparent\x18\b \x01(\tB\a\xbaH\x04r\x02(7R\vtraceparent\x1a=\n" +
 	"\x0fAttributesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"R\n" +

@@ -46,7 +46,9 @@ type StartRunRequest struct {
 	// Acknowledge the message with this lease in the same commit, even if the start is a replay.
 	AckLeaseToken string `protobuf:"bytes,11,opt,name=ack_lease_token,json=ackLeaseToken,proto3" json:"ack_lease_token,omitempty"`
 	// Then wait this long for the run to finish, as WaitRun does.
-	Wait          *durationpb.Duration `protobuf:"bytes,12,opt,name=wait,proto3" json:"wait,omitempty"`
+	Wait *durationpb.Duration `protobuf:"bytes,12,opt,name=wait,proto3" json:"wait,omitempty"`
+	// As in RunCreated.
+	Traceparent   string `protobuf:"bytes,13,opt,name=traceparent,proto3" json:"traceparent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -163,6 +165,13 @@ func (x *StartRunRequest) GetWait() *durationpb.Duration {
 		return x.Wait
 	}
 	return nil
+}
+
+func (x *StartRunRequest) GetTraceparent() string {
+	if x != nil {
+		return x.Traceparent
+	}
+	return ""
 }
 
 type StartRunResponse struct {
@@ -1159,7 +1168,7 @@ var File_worldgate_v1_runs_proto protoreflect.FileDescriptor
 
 const file_worldgate_v1_runs_proto_rawDesc = "" +
 	"\n" +
-	"\x17worldgate/v1/runs.proto\x12\fworldgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x19worldgate/v1/access.proto\x1a\x19worldgate/v1/common.proto\x1a\x16worldgate/v1/log.proto\x1a\x18worldgate/v1/views.proto\"\xf2\x04\n" +
+	"\x17worldgate/v1/runs.proto\x12\fworldgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x19worldgate/v1/access.proto\x1a\x19worldgate/v1/common.proto\x1a\x16worldgate/v1/log.proto\x1a\x18worldgate/v1/views.proto\"\x9d\x05\n" +
 	"\x0fStartRunRequest\x12\x1f\n" +
 	"\x06run_id\x18\x01 \x01(\tB\b\xbaH\x05r\x03(\x80\x04R\x05runId\x12/\n" +
 	"\rworkflow_name\x18\x02 \x01(\tB\n" +
@@ -1177,7 +1186,8 @@ const file_worldgate_v1_runs_proto_rawDesc = "" +
 	"\x11execution_context\x18\n" +
 	" \x01(\fB\t\xbaH\x06z\x04\x18\x80\x80\x04R\x10executionContext\x120\n" +
 	"\x0fack_lease_token\x18\v \x01(\tB\b\xbaH\x05r\x03(\x80\x10R\rackLeaseToken\x12-\n" +
-	"\x04wait\x18\f \x01(\v2\x19.google.protobuf.DurationR\x04wait\x1a=\n" +
+	"\x04wait\x18\f \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12)\n" +
+	"\vtraceparent\x18\r \x01(\tB\a\xbaH\x04r\x02(7R\vtraceparent\x1a=\n" +
 	"\x0fAttributesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"S\n" +

@@ -13,7 +13,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file worldgate/v1/exchange.proto.
  */
 export const file_worldgate_v1_exchange: GenFile = /*@__PURE__*/
-  fileDesc("Cht3b3JsZGdhdGUvdjEvZXhjaGFuZ2UucHJvdG8SDHdvcmxkZ2F0ZS52MSJFCg9FeGNoYW5nZVJlcXVlc3QSIQoFY2FsbHMYASADKAsyEi53b3JsZGdhdGUudjEuQ2FsbBIPCgdjYW5jZWxzGAIgAygEIjgKEEV4Y2hhbmdlUmVzcG9uc2USJAoHcmVwbGllcxgBIAMoCzITLndvcmxkZ2F0ZS52MS5SZXBseSIzCgRDYWxsEgoKAmlkGAEgASgEEg4KBm1ldGhvZBgCIAEoCRIPCgdyZXF1ZXN0GAMgASgMIlsKBVJlcGx5EgoKAmlkGAEgASgEEhIKCHJlc3BvbnNlGAIgASgMSAASKAoHcmVmdXNhbBgDIAEoCzIVLndvcmxkZ2F0ZS52MS5SZWZ1c2FsSABCCAoGcmVzdWx0MmkKD0V4Y2hhbmdlU2VydmljZRJWCghFeGNoYW5nZRIdLndvcmxkZ2F0ZS52MS5FeGNoYW5nZVJlcXVlc3QaHi53b3JsZGdhdGUudjEuRXhjaGFuZ2VSZXNwb25zZSIHkoQcAwECAygBMAFCOlo4d29ybGRnYXRlLmludmFsaWQvd29ybGRnYXRlL2dlbi93b3JsZGdhdGUvdjE7d29ybGRnYXRldjFiBnByb3RvMw", [file_worldgate_v1_access, file_worldgate_v1_errors]);
+  fileDesc("Cht3b3JsZGdhdGUvdjEvZXhjaGFuZ2UucHJvdG8SDHdvcmxkZ2F0ZS52MSJFCg9FeGNoYW5nZVJlcXVlc3QSIQoFY2FsbHMYASADKAsyEi53b3JsZGdhdGUudjEuQ2FsbBIPCgdjYW5jZWxzGAIgAygEIjgKEEV4Y2hhbmdlUmVzcG9uc2USJAoHcmVwbGllcxgBIAMoCzITLndvcmxkZ2F0ZS52MS5SZXBseSJICgRDYWxsEgoKAmlkGAEgASgEEg4KBm1ldGhvZBgCIAEoCRIPCgdyZXF1ZXN0GAMgASgMEhMKC3RyYWNlcGFyZW50GAQgASgJIlsKBVJlcGx5EgoKAmlkGAEgASgEEhIKCHJlc3BvbnNlGAIgASgMSAASKAoHcmVmdXNhbBgDIAEoCzIVLndvcmxkZ2F0ZS52MS5SZWZ1c2FsSABCCAoGcmVzdWx0MmkKD0V4Y2hhbmdlU2VydmljZRJWCghFeGNoYW5nZRIdLndvcmxkZ2F0ZS52MS5FeGNoYW5nZVJlcXVlc3QaHi53b3JsZGdhdGUudjEuRXhjaGFuZ2VSZXNwb25zZSIHkoQcAwECAygBMAFCOlo4d29ybGRnYXRlLmludmFsaWQvd29ybGRnYXRlL2dlbi93b3JsZGdhdGUvdjE7d29ybGRnYXRldjFiBnByb3RvMw", [file_worldgate_v1_access, file_worldgate_v1_errors]);
 
 /**
  * @generated from message worldgate.v1.ExchangeRequest
@@ -83,6 +83,13 @@ export type Call = Message<"worldgate.v1.Call"> & {
    * @generated from field: bytes request = 3;
    */
   request: Uint8Array;
+
+  /**
+   * The caller's W3C trace context, as the `traceparent` header is for a call that comes alone.
+   *
+   * @generated from field: string traceparent = 4;
+   */
+  traceparent: string;
 };
 
 /**
