@@ -60,9 +60,10 @@ $(BIN)/pip:
 	@$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[dev]'
 	@touch $@ .venv/runtime
 
+# `npm ci` of npm 10 refuses a lock file that npm 11 wrote. This follows it just the same.
 %/node_modules/.installed: %/package-lock.json | node
 	@echo "Installing the npm packages of $*"
-	@cd $* && npm ci $(NPM_FLAGS)
+	@cd $* && npm install --no-save $(NPM_FLAGS)
 	@touch $@
 
 # The tests take the TypeScript adapter as users do: packed, then installed beside the SDK.

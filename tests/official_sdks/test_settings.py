@@ -5,7 +5,9 @@ import sys
 import httpx
 import pytest
 
-from tests.support import free_port
+from tests.official_sdks.apps import TypeScript
+from tests.support import GatewayProcess, free_port
+from tests.support.certificates import Certificate
 
 
 @pytest.mark.parametrize(
@@ -65,3 +67,14 @@ def test_the_flow_route_takes_work_only_from_a_worker(typescript):
         for headers in {}, {"worldgate-lease": "made.up"}:
             answer = httpx.post(url, json={"runId": "wrun_1"}, headers=headers, timeout=60, trust_env=False)
             assert answer.status_code == 401
+
+
+def test_typescript_connects_with_mutual_tls(redis, namespace, tmp_path):
+    authority = Certificate(tmp_path, "authority")
+    server, client = (Certificate(tmp_path, name, authority) for name in ("server", "client"))
+    files = {"tls_cert": server.cert, "tls_key": server.key, "tls_client_ca": authority.cert}
+    env = {"CA": authority.cert, "CLIENT_CERT": client.cert, "CLIENT_KEY": client.key}
+    with GatewayProcess(redis.url, **files) as gateway:
+        app = TypeScript(gateway, namespace, tmp_path)
+        run_id = app.call("start", "fail", **{f"WORLDGATE_TLS_{name}": path for name, path in env.items()})
+    assert run_id.startswith("wrun_")

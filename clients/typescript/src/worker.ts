@@ -1,6 +1,6 @@
 /** Receives the application's messages, holds their leases while the flow route works, and settles them. */
 import { randomUUID } from "node:crypto";
-import { EventEmitter, once } from "node:events";
+import { EventEmitter, once, setMaxListeners } from "node:events";
 import { hostname } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
@@ -34,6 +34,8 @@ export class Worker {
 
   constructor(gateway: Gateway) {
     this.#gateway = gateway;
+    // Every message that is being settled listens.
+    setMaxListeners(0, this.#stopped.signal);
   }
 
   /** Throws if the gateway is out of reach or refuses the worker. From then on it outlasts any outage. */
