@@ -1,9 +1,11 @@
 -- Leases the due messages of a worker's lanes, oldest first.
--- Call: the lanes (see lanes.of_worker), `limit`, `lease`, `max_attempts`, `linger`, `discard`, `worker`.
+-- Call: the lanes (see lanes.of_worker), `limit`, `lease`, `max_attempts`, `linger`, `discard`, `worker`,
+--   and `report` to put it in the list of workers.
 -- Returns: {deliveries, milliseconds until it is worth asking again or -1}.
 --   A delivery is {the message's view, the length of its run's log, the first events}.
 --@include pages
 --@include waits
+--@include workers
 
 local FIRST_EVENTS = 32
 local NEXT_SHARE_AFTER = 100
@@ -28,6 +30,7 @@ local function put_aside(message)
     messages.remove(message)
     if run then flows.wake(run) end
   elseif message.lease and message.attempt >= message.max_attempts then
+    count_stat('lease_expiries')
     message.error = CRASHED
     messages.exhaust(message)
   else
@@ -37,7 +40,10 @@ local function put_aside(message)
 end
 
 local function lease(message, secret)
-  if message.lease then message.crashed, message.error = 1, CRASHED end
+  if message.lease then
+    count_stat('lease_expiries')
+    message.crashed, message.error = 1, CRASHED
+  end
   message.lease, message.worker, message.woken = secret, call.worker, nil
   message.attempt, message.max_attempts, message.discard = message.attempt + 1, call.max_attempts, call.discard
   messages.lease_until(message, NOW + call.lease)
@@ -80,6 +86,7 @@ return transaction(function()
   commit()
   local worker_lanes, partial = lanes.of_worker()
   local due = due_messages(worker_lanes)
+  if call.report then workers.report(#due > 0 and call.lease or 0) end
   local batch_due = call.linger and #due > 0 and #due < call.limit and due[1][2] + call.linger
   if batch_due and batch_due > NOW then return { {}, batch_due - NOW } end
   if #due > 0 then return { deliver(due), 0 } end

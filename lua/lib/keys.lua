@@ -5,9 +5,11 @@ local PREFIX = KEYS[1] .. ':'
 local keys = {
   channel = string.match(KEYS[1], '^{(.*):') .. ':wake',
   clock = PREFIX .. 'clock',
+  stats = PREFIX .. 'stats',
   hooks = PREFIX .. 'hooks',
   attribute_keys = PREFIX .. 'attrkeys',
   lanes = PREFIX .. 'lanes',
+  workers = PREFIX .. 'workers',
   dead_queues = PREFIX .. 'deadqueues',
   cancelling = PREFIX .. 'cancelling',
   expiring = PREFIX .. 'expiring',
@@ -32,6 +34,7 @@ function keys.chunks(run_id, name) return PREFIX .. 'chunks:' .. run_id .. ':' .
 function keys.message(id) return PREFIX .. 'queue:' .. id end
 function keys.due(lane) return PREFIX .. 'due:' .. lane end
 function keys.leased(lane) return PREFIX .. 'leased:' .. lane end
+function keys.worker(id) return PREFIX .. 'worker:' .. id end
 function keys.dead(queue) return PREFIX .. 'dead:' .. queue end
 function keys.request(kind, id) return PREFIX .. 'request:' .. kind .. ':' .. id end
 function keys.attribute(key, value) return PREFIX .. 'attr:' .. key .. ':' .. value end

@@ -3,6 +3,7 @@
 --@include lanes
 --@include outbox
 --@include runs
+--@include stats
 
 local messages, dedupe = {}, {}
 
@@ -106,6 +107,7 @@ function messages.remove(message)
 end
 
 function messages.exhaust(message)
+  count_stat('exhausted')
   if message.discard then return messages.remove(message) end
   local queue = lanes.queue(message.lane)
   take_out_of_line(message)

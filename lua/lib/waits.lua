@@ -48,6 +48,7 @@ end
 -- Runs before anything else is appended, so that an event that comes too late is logged after the timer.
 function waits.fire_timers(run)
   if run.finished or not run.timer or run.timer > NOW then return end
+  count_lateness(NOW - run.timer)
   local due = read('ZRANGEBYSCORE', keys.of('timers', run.id), '-inf', NOW, 'LIMIT', 0, TIMERS_PER_CALL)
   for _, id in ipairs(due) do waits.complete(run, { type = 'wait_completed', id = id }) end
   flows.wake(run, run.count)

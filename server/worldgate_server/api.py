@@ -23,6 +23,7 @@ from worldgate_server.auth import Authenticator, Principal
 from worldgate_server.auth.principal import ANY_NAMESPACE, DEFAULT_NAMESPACE, NAMESPACE, NAMESPACE_RULE
 from worldgate_server.errors import WorldError, invalid, too_large
 from worldgate_server.methods import METHOD_OF_REQUEST, METHODS, Method
+from worldgate_server.telemetry.counts import Counts
 from worldgate_server.world import World
 
 logger = logging.getLogger(__name__)
@@ -38,6 +39,7 @@ class Caller:
 
     principal: Principal
     namespace: str
+    traceparent: str = ""
 
     def __post_init__(self) -> None:
         if not NAMESPACE.fullmatch(self.namespace):
@@ -63,8 +65,11 @@ class Caller:
 
 
 class Api:
+    traces = False
+
     def __init__(self, world: World, authenticator: Authenticator) -> None:
         self.world = world
+        self.counts = Counts()
         self.request_bytes = world.settings.limits.request_bytes
         self._authenticator = authenticator
         self._handlers: dict[Method, Callable[..., Any]] = {
@@ -77,36 +82,45 @@ class Api:
         """`headers` must answer to lower-case names."""
         try:
             principal = await self._authenticator(headers.get("authorization") or "")
-        except WorldError:
+            return Caller(principal, headers.get(NAMESPACE_HEADER) or DEFAULT_NAMESPACE)
+        except WorldError as error:
+            self.counts.refused(None, error)
             raise
         except Exception as error:
             # Without its text, which may quote the token.
             mute = RuntimeError(type(error).__name__).with_traceback(error.__traceback__)
-            raise internal(mute, "authentication") from None
-        return Caller(principal, headers.get(NAMESPACE_HEADER) or DEFAULT_NAMESPACE)
+            raise self.counts.refused(None, internal(mute, "authentication")) from None
 
     def decode(self, caller: Caller, method: Method, data: bytes) -> Message:
         """Parses a serialised request, for a caller who may make it."""
-        caller.require(method.scopes)
-        if len(data) > self.request_bytes:
-            raise too_large("The request", len(data), "request_bytes", self.request_bytes)
-        return parse(method.request_type, data)
+        try:
+            caller.require(method.scopes)
+            if len(data) > self.request_bytes:
+                raise too_large("The request", len(data), "request_bytes", self.request_bytes)
+            return parse(method.request_type, data)
+        except WorldError as error:
+            self.counts.refused(method, error)
+            raise
 
     async def call(self, caller: Caller, request: Message) -> Any:
         """Makes a unary call and returns its response."""
-        method = METHOD_OF_REQUEST[type(request)]
+        method, began = METHOD_OF_REQUEST[type(request)], time.perf_counter()
         try:
             caller.require(method.scopes)
             validate(request)
             return await self._handlers[method](caller.namespace, request)
-        except WorldError:
+        except WorldError as error:
+            self.counts.refused(method, error)
             raise
         except Exception as error:
-            raise internal(error, method.path) from None
+            raise self.counts.refused(method, internal(error, method.path)) from None
+        finally:
+            self.counts.answered(method, time.perf_counter() - began)
 
     async def stream(self, caller: Caller, request: Message) -> AsyncGenerator[Any, None]:
         """Yields a server stream's responses until it ends or the credential expires."""
         method = METHOD_OF_REQUEST[type(request)]
+        self.counts.streamed(method)
         try:
             caller.require(method.scopes)
             validate(request)
@@ -114,10 +128,11 @@ class Api:
                 while (response := await _next_response(caller, responses)) is not None:
                     caller.require(method.scopes)
                     yield response
-        except WorldError:
+        except WorldError as error:
+            self.counts.refused(method, error)
             raise
         except Exception as error:
-            raise internal(error, method.path) from None
+            raise self.counts.refused(method, internal(error, method.path)) from None
 
 
 async def _next_response(caller: Caller, responses: AsyncGenerator[Message, None]) -> Message | None:

@@ -4,6 +4,7 @@ import logging
 from contextlib import AsyncExitStack
 from typing import Self
 
+from worldgate import _tracing
 from worldgate_server.api import Api
 from worldgate_server.auth import Authenticator, Check
 from worldgate_server.settings import GatewaySettings
@@ -26,7 +27,12 @@ class Gateway:
         self.settings = settings
         authenticator = Authenticator(settings, check)
         self.world = World(settings)
-        self.api = Api(self.world, authenticator)
+        if _tracing.enabled():
+            from worldgate_server.telemetry.traced_api import TracedApi
+
+            self.api: Api = TracedApi(self.world, authenticator)
+        else:
+            self.api = Api(self.world, authenticator)
         self._relay = None
         if settings.vercel.queue_url:
             # Imported here because httpx and the SDK are much of an idle gateway's memory.

@@ -8,6 +8,7 @@ from typer import Option
 
 from worldgate_server.cli import options
 from worldgate_server.startup import join_address
+from worldgate_server.telemetry.export import opentelemetry_hidden
 
 _WILDCARD_HOSTS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
@@ -26,7 +27,8 @@ def dev(
     """Run a gateway with a durable Redis of its own. Clients started in this folder find it by themselves."""
     # Redis may have to be started again while gRPC runs, and the child needs nothing of gRPC's.
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
-    from worldgate_server.cli.running import run_gateway
+    with opentelemetry_hidden():
+        from worldgate_server.cli.running import run_gateway
     from worldgate_server.data_dir import DataDir
     from worldgate_server.gateway import Gateway
     from worldgate_server.local_redis import LocalRedis

@@ -15,6 +15,7 @@ from worldgate_server.errors import WorldError
 from worldgate_server.gateway import Gateway
 from worldgate_server.settings import GatewaySettings
 from worldgate_server.startup import StartupError, join_address
+from worldgate_server.telemetry.export import exporting
 
 logger = logging.getLogger(__name__)
 
@@ -27,7 +28,8 @@ def run_gateway(settings: GatewaySettings, on_listening: Callable[[Gateway], Non
     if settings.auth_check or settings.vercel.token_provider:
         sys.path.append(os.getcwd())
     try:
-        uvloop.run(_serve(settings, on_listening))
+        with exporting("worldgate"):
+            uvloop.run(_serve(settings, on_listening))
     except WorldError as error:
         raise StartupError(f"redis_url: {error.message}") from None
 

@@ -5,6 +5,7 @@ from typing import Annotated
 from typer import Option
 
 from worldgate_server.cli import options
+from worldgate_server.telemetry.export import opentelemetry_hidden
 
 
 def serve(
@@ -19,7 +20,8 @@ def serve(
     allow_time_skipping: options.TimeSkipping = None,
 ) -> None:
     """Run a gateway on your Redis. Flags override the environment, which overrides the file."""
-    from worldgate_server.cli.running import run_gateway
+    with opentelemetry_hidden():
+        from worldgate_server.cli.running import run_gateway
     from worldgate_server.settings_sources import load_settings
 
     flags = {

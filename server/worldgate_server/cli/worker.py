@@ -15,6 +15,7 @@ from typer import Argument, Option
 
 from worldgate import Client, Worker, WorldgateError
 from worldgate_server.startup import StartupError
+from worldgate_server.telemetry.export import exporting
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
@@ -60,7 +61,8 @@ def worker(
         raise StartupError(str(error)) from None
     gc.freeze()
     try:
-        uvloop.run(_work(running, client))
+        with exporting("worldgate-worker"):
+            uvloop.run(_work(running, client))
     except (WorldgateError, OSError) as error:
         raise StartupError(str(error)) from None
     if any(

@@ -1,7 +1,7 @@
 """Runs scripts against the namespaces under one key prefix."""
 
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
 from datetime import timedelta
 from typing import Any
 
@@ -82,7 +82,7 @@ class Database:
             raise WorldError(Reason.REASON_NOT_SUPPORTED, message, field="format_version")
         self._format_checked = True
 
-    async def namespaces(self) -> AsyncIterator[str]:
+    async def namespaces(self) -> AsyncGenerator[str, None]:
         """Every namespace that was ever written to."""
         cursor = None
         while cursor != "0":

@@ -5,9 +5,9 @@ from worldgate.v1 import runs_pb2 as pb
 from worldgate.v1.events_pb2 import AppendEventsRequest
 from worldgate.v1.log_pb2 import AttrSet, Event, HookReceived, RunCancelled, RunCreated
 from worldgate.v1.views_pb2 import Run
-from worldgate_server.store import runs
+from worldgate_server.store import runs, standing
 from worldgate_server.store.notifications import Watch, end_topic
-from worldgate_server.world import ids
+from worldgate_server.world import causes, ids
 from worldgate_server.world.events import Appending
 from worldgate_server.world.rules import INBOX
 from worldgate_server.world.service import deadline_of
@@ -24,6 +24,7 @@ class Runs(Appending):
             deployment_id=request.deployment_id or self._context.settings.deployment_id,
             attributes=request.attributes,
             execution_context=request.execution_context,
+            traceparent=request.traceparent,
         )
         if request.start_on_latest and not request.deployment_id:
             run.deployment_id = await self._context.deployments.latest()
@@ -68,6 +69,12 @@ class Runs(Appending):
             return run, None if run.HasField("completed_at") else math.inf
 
         return await self._long_poll(watch, deadline, look)
+
+    async def explain_run(self, namespace: str, request: pb.ExplainRunRequest) -> pb.ExplainRunResponse:
+        found = await standing.read(self._db, namespace, request.run_id)
+        response = pb.ExplainRunResponse(causes=causes.explain(found), run=found.run)
+        response.run.ClearField("error")
+        return response
 
     async def cancel_run(self, namespace: str, request: pb.CancelRunRequest) -> pb.CancelRunResponse:
         event = Event(run_cancelled=RunCancelled(reason=request.reason))

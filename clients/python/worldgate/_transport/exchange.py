@@ -13,6 +13,7 @@ import grpc
 from google.protobuf.message import Message
 
 from worldgate._errors import AccessDenied, CallError, InvalidArgument, LimitExceeded, Unavailable, error_of
+from worldgate._tracing import outgoing
 from worldgate._transport.connection import Response
 from worldgate._transport.endpoint import Endpoint
 from worldgate.v1.admin_pb2 import GetInfoRequest, GetInfoResponse
@@ -21,7 +22,7 @@ from worldgate.v1.exchange_pb2 import ExchangeRequest, ExchangeResponse, Reply
 
 _EXCHANGE = "/worldgate.v1.ExchangeService/Exchange"
 _FRAME_CALLS = 500
-_ENVELOPE_BYTES = 100
+_ENVELOPE_BYTES = 160
 _SMALL_BYTES = 16 * 1024
 _RECONNECT_PAUSE = 0.1
 
@@ -65,7 +66,7 @@ class _Stream:
         self._channel = _open_channel(self._address, endpoint)
         self._ids = itertools.count(1)
         self._pending: dict[int, tuple[asyncio.Future[bytes], float]] = {}
-        self._unsent: deque[tuple[int, str, bytes]] = deque()
+        self._unsent: deque[tuple[int, str, bytes, str]] = deque()
         self._cancels: list[int] = []
         self._has_work = asyncio.Event()
         self._greeted = asyncio.Event()
@@ -78,7 +79,7 @@ class _Stream:
         id = next(self._ids)
         answer: asyncio.Future[bytes] = self.loop.create_future()
         self._pending[id] = answer, monotonic() + wait + self._timeout
-        self._unsent.append((id, path, data))
+        self._unsent.append((id, path, data, outgoing.get()))
         self._has_work.set()
         try:
             return await answer
@@ -140,13 +141,13 @@ class _Stream:
         room = self.info.max_request_bytes // 2 if self.info else _SMALL_BYTES
         unsent, calls = self._unsent, frame.calls
         for count in range(min(len(unsent), _FRAME_CALLS)):
-            id, path, data = unsent[0]
+            id, path, data, traceparent = unsent[0]
             room -= len(data) + _ENVELOPE_BYTES
             if room < 0 and count:
                 break
             unsent.popleft()
             if id in self._pending:
-                calls.add(id=id, method=path, request=data)
+                calls.add(id=id, method=path, request=data, traceparent=traceparent)
         if not unsent and room >= 0:
             frame.cancels.extend(self._cancels[:_FRAME_CALLS])
             del self._cancels[:_FRAME_CALLS]

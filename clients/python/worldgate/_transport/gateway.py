@@ -10,6 +10,7 @@ from typing import Any
 
 from google.protobuf.message import Message
 
+from worldgate import _tracing
 from worldgate._errors import Unavailable
 from worldgate._transport.connection import Connection, Response
 
@@ -30,7 +31,12 @@ class Gateway:
         self._patience = patience
         self._away = False
 
-    async def call(self, request: Message, response_type: type[Response], wait: float = 0) -> Response:
+    async def call(
+        self, request: Message, response_type: type[Response], wait: float = 0, *, traced: bool = False
+    ) -> Response:
+        if _tracing.enabled() and not traced:
+            with _tracing.sending(request) as request:
+                return await self.call(request, response_type, wait, traced=True)
         # In workflow code, reading the loop's clock raises the error that says to use a step.
         clock = asyncio.get_running_loop().time
         began = clock()

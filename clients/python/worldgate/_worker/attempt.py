@@ -6,6 +6,7 @@ import logging
 from contextvars import copy_context
 from typing import Any
 
+from worldgate import _tracing
 from worldgate._codec import UNTYPED, Codec
 from worldgate._errors import FatalError, InvalidValue, LimitExceeded, WorldgateError
 from worldgate._failures import describe, record_failure
@@ -32,7 +33,7 @@ async def attempt(body: Body, context: StepContext, runtime: Runtime) -> list[Ev
             raise
         if isinstance(error, KeyboardInterrupt | GeneratorExit):
             raise
-        final = isinstance(error, FatalError) or context.attempt >= body.retry.attempts
+        final = isinstance(error, FatalError) or context._spent >= body.retry.attempts
         return _failure(error, body, context, runtime, final)
     try:
         result = encode_within_limit(body.codec, value, f'The result of the step "{body.name}"', runtime)
@@ -97,10 +98,12 @@ def _failure(
 ) -> list[Event]:
     id, number = context.step_id, context.attempt
     logger.warning("Attempt %d of step %r of run %r failed: %r", number, id, context.run_id, describe(error))
+    if _tracing.enabled():
+        _tracing.mark_failed(error)
     payload = record_failure(error, runtime.max_payload_bytes)
     if final:
         return [step_failed(id, number, payload)]
-    delay = duration(body.retry.delay_after(number))
+    delay = duration(body.retry.delay_after(context._spent))
     return [
         Event(correlation_id=id, payload=payload, step_retrying=StepRetrying(delay=delay, attempt=number)),
         Event(correlation_id=backoff_id(id, number), wait_created=WaitCreated(delay=delay, automatic=True)),

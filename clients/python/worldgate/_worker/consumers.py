@@ -5,6 +5,7 @@ import logging
 from collections.abc import Awaitable, Sequence
 from typing import Any
 
+from worldgate import _tracing
 from worldgate._errors import CallError, FatalError, InvalidValue, LeaseLost
 from worldgate._failures import describe
 from worldgate._queue.batch import Batch, Message
@@ -56,7 +57,8 @@ class ConsumerSource(Source):
             else:
                 readable.append(Message(delivery, body, gateway, consumer.retry_delay))
         if readable:
-            await self._consume(Batch(readable))
+            work = self._consume(Batch(readable))
+            await (_tracing.batch(work, consumer.queue, deliveries) if _tracing.enabled() else work)
         for delivery in deliveries:
             self._runtime.leases.held.pop(delivery.lease_token, None)
 
@@ -68,6 +70,8 @@ class ConsumerSource(Source):
             if task and task.cancelling():
                 raise
             logger.warning("A batch of %r failed.", self._consumer.queue, exc_info=True)
+            if _tracing.enabled():
+                _tracing.mark_failed(error)
             reason = f"{type(error).__name__}: {describe(error)}"
             settlements = [
                 message.reject(reason) if isinstance(error, FatalError) else message.retry(reason=reason)

@@ -5,18 +5,11 @@ import logging
 from collections.abc import Sequence
 from typing import Any
 
-from worldgate._errors import (
-    Conflict,
-    InvalidArgument,
-    LimitExceeded,
-    NotReplayable,
-    RunFinished,
-    StepFailed,
-    WorldgateError,
-)
+from worldgate import _tracing
+from worldgate._errors import NotReplayable, RunFinished, StepFailed, WorldgateError
 from worldgate._failures import describe, record_failure
 from worldgate._worker.attempt import attempt, backoff_id, encode_within_limit, step_failed
-from worldgate._worker.log import RunLog
+from worldgate._worker.log import UNACCEPTABLE, RunLog
 from worldgate._worker.runtime import Runtime
 from worldgate._workflow.context import StepContext
 from worldgate._workflow.definition import Workflow
@@ -59,8 +52,7 @@ class Holder:
         """Returns whether the execution is worth keeping, as the run now waits."""
         try:
             return await self._drive()
-        except (InvalidArgument, LimitExceeded, Conflict) as refusal:
-            # The gateway will never take what the code asked for.
+        except UNACCEPTABLE as refusal:
             start = [] if self._history.started else [_RUN_STARTED]
             await self._log.commit_what_fits([*start, *self._results, self._run_failed(refusal)])
             return False
@@ -120,7 +112,7 @@ class Holder:
         """Adds the step's next attempt to `events` or, if a crash took its last one, its failure."""
         assert step.body
         state = self._history.steps.get(step.id)
-        if state and state.running and state.attempt >= step.body.retry.attempts:
+        if state and state.running and state.attempt - state.forgiven >= step.body.retry.attempts:
             error = WorldgateError(f"Its worker stopped during attempt {state.attempt}, which was the last.")
             events.append(
                 step_failed(step.id, state.attempt, record_failure(error, self._runtime.max_payload_bytes))
@@ -139,8 +131,10 @@ class Holder:
 
     async def _attempt(self, step: Operation, context: StepContext) -> None:
         assert step.body
-        events = await attempt(step.body, context, self._runtime)
-        self._ended.append((step, events))
+        work = attempt(step.body, context, self._runtime)
+        if _tracing.enabled():
+            work = _tracing.step(work, context.run_id, step.body.name, step.id, context.attempt)
+        self._ended.append((step, await work))
         self._wake()
 
     def _stop(self, step: Operation) -> None:
@@ -207,8 +201,9 @@ class Holder:
                     "The workflow waits for something that no step, sleep or event can bring, so it would "
                     "never go on. Wait for the outside with `step.wait_for_event` or inside `step.do`."
                 )
-            what = f'The output of "{self._workflow.name}"'
-            output = encode_within_limit(self._workflow.output_codec, main.result(), what, self._runtime)
+            value, what = main.result(), f'The output of "{self._workflow.name}"'
+            self._execution.require_all_awaited()
+            output = encode_within_limit(self._workflow.output_codec, value, what, self._runtime)
         except BaseException as error:
             return self._run_failed(error)
         return Event(payload=output, run_completed=log_pb2.RunCompleted())

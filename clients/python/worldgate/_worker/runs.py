@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from worldgate import _tracing
 from worldgate._errors import CallError, LeaseLost, NotFound, RunFinished
 from worldgate._failures import describe
 from worldgate._transport.gateway import new_request_id
@@ -77,6 +78,8 @@ class RunSource(Source):
             request = GetEventRequest(run_id=run_id, slot=1)
             delivery.events.append((await self._runtime.gateway.call(request, GetEventResponse)).event)
         created = delivery.events[0]
+        if _tracing.enabled():
+            _tracing.resume(created.run_created.traceparent)
         workflow = self._workflows[created.run_created.workflow_name]
         execution = self._suspended.pop(run_id, None)
         try:

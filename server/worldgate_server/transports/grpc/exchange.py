@@ -6,6 +6,7 @@ its last frame, so batches form under load and add no wait when idle.
 
 import asyncio
 from collections import deque
+from dataclasses import replace
 
 import grpc
 
@@ -110,27 +111,31 @@ class _Stream:
     def _start(self, call: Call) -> None:
         call_id, method, data, limits = call.id, _UNARY.get(call.method), call.request, self._limits
         if method is None:
-            self._reply(call_id, invalid("method", "must be the path of a unary method"))
+            self._refuse(call_id, method, invalid("method", "must be the path of a unary method"))
         elif call_id in self._calls:
-            self._reply(call_id, invalid("id", "is that of an unanswered call"))
+            self._refuse(call_id, method, invalid("id", "is that of an unanswered call"))
         elif len(self._calls) >= limits.calls:
-            self._reply(call_id, _overloaded("calls", limits.calls))
+            self._refuse(call_id, method, _overloaded("calls", limits.calls))
         elif max(self._request_bytes, self._reply_bytes) >= limits.buffer_bytes:
-            self._reply(call_id, _overloaded("buffer_bytes", limits.buffer_bytes))
+            self._refuse(call_id, method, _overloaded("buffer_bytes", limits.buffer_bytes))
         else:
             self._request_bytes += len(data)
-            self._calls[call_id] = asyncio.create_task(self._answer(call_id, method, data)), len(data)
+            caller = replace(self._caller, traceparent=call.traceparent) if self._api.traces else self._caller
+            self._calls[call_id] = asyncio.create_task(self._answer(call_id, caller, method, data)), len(data)
 
-    async def _answer(self, call_id: int, method: Method, data: bytes) -> None:
+    def _refuse(self, call_id: int, method: Method | None, error: WorldError) -> None:
+        self._reply(call_id, self._api.counts.refused(method, error))
+
+    async def _answer(self, call_id: int, caller: Caller, method: Method, data: bytes) -> None:
         result: bytes | WorldError
         try:
             request = self._api.decode(self._caller, method, data)
             if isinstance(request, ReceiveRequest) and request.worker_id:
                 validate(request)
                 self._exchange.departures.note(self._receivers, self._caller.namespace, request)
-            result = (await self._api.call(self._caller, request)).SerializeToString()
+            result = (await self._api.call(caller, request)).SerializeToString()
             if self._reply_bytes >= self._limits.buffer_bytes and len(result) > _SMALL_REPLY_BYTES:
-                result = self._dropped(method)
+                result = self._api.counts.refused(method, self._dropped(method))
         except WorldError as error:
             result = error.with_traceback(None)
         except Exception as error:

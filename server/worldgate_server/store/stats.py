@@ -1,0 +1,41 @@
+"""What Redis can tell the metrics."""
+
+import re
+from dataclasses import dataclass
+
+from worldgate_server.store.database import Database
+from worldgate_server.store.redis import CommandError
+
+LATENESS_BOUNDS = (0.01, 0.05, 0.25, 1.0, 10.0, 60.0, 300.0)
+"""In seconds. lua/lib/stats.lua has them in milliseconds."""
+
+
+@dataclass(frozen=True)
+class Stats:
+    lease_expiries: int
+    exhausted: int
+    lateness_buckets: list[float]
+    lateness_seconds: float
+    outbox_lag: float | None
+
+
+async def of_namespace(db: Database, namespace: str) -> Stats:
+    pairs, lag = await db.run("read/stats", namespace, "")
+    counts = dict(zip(pairs[::2], map(int, pairs[1::2]), strict=True))
+    buckets = [*(round(bound * 1000) for bound in LATENESS_BOUNDS), "inf"]
+    return Stats(
+        lease_expiries=counts.get("lease_expiries", 0),
+        exhausted=counts.get("exhausted", 0),
+        lateness_buckets=[counts.get(f"late_{bucket}", 0) for bucket in buckets],
+        lateness_seconds=counts.get("late_sum", 0) / 1000,
+        outbox_lag=lag / 1000 if lag >= 0 else None,
+    )
+
+
+async def memory(db: Database) -> dict[str, int]:
+    """The numbers of `INFO memory`, or none where that command is not allowed."""
+    try:
+        info = await db.redis.execute(("INFO", "memory"))
+    except CommandError:
+        return {}
+    return {name: int(value) for name, value in re.findall(r"^(\w+):(\d+)\s*$", info, re.MULTILINE)}

@@ -1,0 +1,60 @@
+"""What the gateway counts on every call.
+
+prometheus_client takes a lock and a loop for each observation, so these are plain numbers that it is shown
+only at a scrape. Methods and reasons both come from the proto, which is what bounds the labels.
+"""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+
+from worldgate.v1.errors_pb2 import Reason
+from worldgate_server.errors import WorldError
+from worldgate_server.methods import METHODS, Method
+
+BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1.0, 5.0, 30.0)
+
+# A method's row: the seconds in all, the calls in each bucket, the streams, and the refusals by reason.
+_STREAMS = len(BOUNDS) + 2
+_REFUSALS = _STREAMS + 1
+_WIDTH = _REFUSALS + max(Reason.values()) + 1
+_ROWS = {method: number * _WIDTH for number, method in enumerate([None, *METHODS.values()])}
+
+
+@dataclass(frozen=True)
+class MethodCounts:
+    method: Method | None
+    """None for what was refused before its method was looked at."""
+    seconds: float
+    buckets: list[float]
+    streams: float
+    refusals: dict[str, float]
+
+
+class Counts:
+    def __init__(self) -> None:
+        self._numbers = [0.0] * (len(_ROWS) * _WIDTH)
+
+    def answered(self, method: Method, seconds: float) -> None:
+        numbers, row = self._numbers, _ROWS[method]
+        numbers[row] += seconds
+        numbers[row + 1 + bisect_left(BOUNDS, seconds)] += 1
+
+    def streamed(self, method: Method) -> None:
+        self._numbers[_ROWS[method] + _STREAMS] += 1
+
+    def refused(self, method: Method | None, error: WorldError) -> WorldError:
+        self._numbers[_ROWS[method] + _REFUSALS + error.reason] += 1
+        return error
+
+    def read(self) -> list[MethodCounts]:
+        """Of the methods that have been used."""
+        rows = {method: self._numbers[start : start + _WIDTH] for method, start in _ROWS.items()}
+        return [
+            MethodCounts(method, row[0], row[1:_STREAMS], row[_STREAMS], _by_reason(row[_REFUSALS:]))
+            for method, row in rows.items()
+            if any(row)
+        ]
+
+
+def _by_reason(counts: list[float]) -> dict[str, float]:
+    return {Reason.Name(value).removeprefix("REASON_"): count for value, count in enumerate(counts) if count}

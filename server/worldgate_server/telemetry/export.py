@@ -1,0 +1,84 @@
+"""Sends the spans of `worldgate serve`, `dev` and `worker` where the standard OTEL_* variables say."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from worldgate import _tracing
+from worldgate_server.startup import StartupError
+
+if TYPE_CHECKING:
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import SpanExporter
+
+
+@contextmanager
+def exporting(service: str) -> Iterator[None]:
+    """Leaves alone a provider that the user's own code has set. Sends the last spans at the end."""
+    endpoint = _variable("EXPORTER_OTLP_TRACES_ENDPOINT") or _variable("EXPORTER_OTLP_ENDPOINT")
+    kind = _variable("TRACES_EXPORTER") or ("otlp" if endpoint else "none")
+    if kind == "none" or _variable("SDK_DISABLED") == "true" or _tracing.enabled():
+        yield
+        return
+    try:
+        provider = _install(service, kind)
+    except ImportError:
+        raise StartupError(
+            "The OTEL_* variables ask for traces, and OpenTelemetry's SDK or exporter is missing. "
+            "Run `pip install 'worldgate[tracing]'`, or set OTEL_SDK_DISABLED=true."
+        ) from None
+    try:
+        yield
+    finally:
+        provider.shutdown()
+
+
+@contextmanager
+def opentelemetry_hidden() -> Iterator[None]:
+    """Around the import of the gateway: redis-py loads OpenTelemetry's metrics if it can find them."""
+    hide = "opentelemetry" not in sys.modules
+    if hide:
+        sys.modules["opentelemetry"] = None  # type: ignore[assignment]
+    try:
+        yield
+    finally:
+        if hide:
+            del sys.modules["opentelemetry"]
+
+
+def _variable(name: str) -> str:
+    return os.environ.get(f"OTEL_{name}", "").strip().lower()
+
+
+def _install(service: str, kind: str) -> "TracerProvider":
+    from opentelemetry import trace
+    from opentelemetry.sdk.resources import OTELResourceDetector, Resource
+    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    resource = Resource.create({"service.name": service}).merge(OTELResourceDetector().detect())
+    provider = TracerProvider(resource=resource, shutdown_on_exit=False)
+    provider.add_span_processor(BatchSpanProcessor(_exporter(kind)))
+    trace.set_tracer_provider(provider)
+    return provider
+
+
+def _exporter(kind: str) -> "SpanExporter":
+    if kind == "console":
+        from opentelemetry.sdk.trace.export import ConsoleSpanExporter
+
+        return ConsoleSpanExporter()
+    if kind != "otlp":
+        raise StartupError("OTEL_TRACES_EXPORTER: must be otlp, console or none")
+    protocol = _variable("EXPORTER_OTLP_TRACES_PROTOCOL") or _variable("EXPORTER_OTLP_PROTOCOL")
+    if protocol == "grpc":
+        from opentelemetry.exporter.otlp.proto.grpc import trace_exporter as over_grpc
+
+        return over_grpc.OTLPSpanExporter()
+    if protocol not in ("", "http/protobuf"):
+        raise StartupError("OTEL_EXPORTER_OTLP_PROTOCOL: must be http/protobuf or grpc")
+    from opentelemetry.exporter.otlp.proto.http import trace_exporter as over_http
+
+    return over_http.OTLPSpanExporter()
