@@ -2,11 +2,13 @@
 -- Call: its lanes (see lanes.of_worker), `worker`, `lease`, and `skip`, the leases that earlier calls passed.
 -- Returns: the `skip` of the next call, or -1.
 --@include messages
+--@include workers
 
 local SHARE = 1000
 
 return transaction(function()
   local ends, fewest_passed = NOW + call.lease, -1
+  if call.worker then workers.dismiss(call.worker, ends) end
   for _, lane in ipairs(lanes.of_worker()) do
     local ids, passed = read('ZRANGEBYSCORE', keys.leased(lane), '(' .. ends, '+inf', 'LIMIT', call.skip, SHARE), 0
     for _, id in ipairs(ids) do

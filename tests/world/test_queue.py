@@ -35,7 +35,11 @@ async def test_a_message_is_delayed_ready_leased_and_then_gone_without_a_trace(w
         False,
     )
     await world.ack(lease_tokens=[delivery.lease_token])
-    assert world.stored.names() == [f"{world.stored.prefix}:clock"]
+    lasting = [name for name, expiry in world.stored.expiries("").items() if expiry < 0]
+    assert (lasting, world.stored.traces(delivery.message.message_id)) == (
+        [f"{world.stored.prefix}:clock"],
+        [],
+    )
 
 
 async def test_a_receive_takes_one_message_for_thirty_seconds_by_default(world):

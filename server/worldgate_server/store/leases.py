@@ -29,15 +29,16 @@ def _worker(request: pb.ReceiveRequest) -> dict[str, str]:
 
 
 async def receive(
-    db: Database, namespace: str, request: pb.ReceiveRequest
+    db: Database, namespace: str, request: pb.ReceiveRequest, *, report: bool = False
 ) -> tuple[pb.ReceiveResponse, float | None]:
-    """Also returns the seconds until it is worth asking again."""
+    """Also returns the seconds until it is worth asking again. `report` lists the worker."""
     call = record(
         limit=paging.size(request.max_messages, default=1),
         lease=_lease(request),
         max_attempts=request.max_attempts,
         linger=times.duration(request, "linger") or None,
         discard=request.discard_exhausted and not request.sdk,
+        report=report,
         **_worker(request),
     )
     deliveries, again = await db.run("receive", namespace, call)

@@ -4,10 +4,11 @@ import math
 
 from worldgate.v1 import queue_pb2 as pb
 from worldgate_server.errors import WorldError
-from worldgate_server.store import leases, queue
+from worldgate_server.store import leases, queue, workers
 from worldgate_server.store.notifications import queue_topic
+from worldgate_server.world.roll_call import RollCall
 from worldgate_server.world.rules import DEFAULT_QUEUE, MANAGED_SDK, copy_of
-from worldgate_server.world.service import Service, deadline_of
+from worldgate_server.world.service import Context, Service, deadline_of
 
 _MAX_ATTEMPTS = {"": 4, MANAGED_SDK: 10}
 # Above the official SDKs' own limit of 48, so that they get to fail the run themselves.
@@ -18,6 +19,10 @@ Look = tuple[pb.ReceiveResponse, float | None]
 
 
 class Queue(Service):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self._roll_call = RollCall()
+
     async def enqueue(self, namespace: str, request: pb.EnqueueRequest) -> pb.EnqueueResponse:
         if self._rules.check_messages(request.messages):
             request = copy_of(request)
@@ -36,7 +41,8 @@ class Queue(Service):
         request = self._with_defaults(request)
 
         async def look() -> Look:
-            taking = asyncio.ensure_future(leases.receive(self._db, namespace, request))
+            report = self._roll_call.is_due(namespace, request)
+            taking = asyncio.ensure_future(leases.receive(self._db, namespace, request, report=report))
             try:
                 response, again = await asyncio.shield(taking)
             except asyncio.CancelledError:
@@ -66,6 +72,7 @@ class Queue(Service):
 
     async def worker_left(self, namespace: str, request: pb.ReceiveRequest) -> None:
         """Not an RPC: the connection that `request` came on has broken."""
+        self._roll_call.start_over()
         await leases.shorten(self._db, namespace, self._with_defaults(request), _GRACE_MILLISECONDS)
 
     async def extend(self, namespace: str, request: pb.ExtendRequest) -> pb.ExtendResponse:
@@ -90,3 +97,6 @@ class Queue(Service):
 
     async def get_depth(self, namespace: str, request: pb.GetDepthRequest) -> pb.GetDepthResponse:
         return await queue.depth(self._db, namespace, request)
+
+    async def list_workers(self, namespace: str, request: pb.ListWorkersRequest) -> pb.ListWorkersResponse:
+        return await workers.list_all(self._db, namespace)

@@ -21,7 +21,7 @@ from connectrpc.protocol import ProtocolType
 from connectrpc.server import ConnectASGIApplication, ConnectWSGIApplication, DEFAULT_READ_MAX_BYTES, Endpoint, EndpointSync
 from pyqwest import Client, SyncClient
 
-from .queue_pb2 import AckRequest, AckResponse, CancelMessageRequest, CancelMessageResponse, EnqueueRequest, EnqueueResponse, ExtendRequest, ExtendResponse, GetDepthRequest, GetDepthResponse, GetMessageRequest, GetMessageResponse, ListDeadLettersRequest, ListDeadLettersResponse, ReceiveRequest, ReceiveResponse, RedriveRequest, RedriveResponse, RescheduleRequest, RescheduleResponse, RetryRequest, RetryResponse
+from .queue_pb2 import AckRequest, AckResponse, CancelMessageRequest, CancelMessageResponse, EnqueueRequest, EnqueueResponse, ExtendRequest, ExtendResponse, GetDepthRequest, GetDepthResponse, GetMessageRequest, GetMessageResponse, ListDeadLettersRequest, ListDeadLettersResponse, ListWorkersRequest, ListWorkersResponse, ReceiveRequest, ReceiveResponse, RedriveRequest, RedriveResponse, RescheduleRequest, RescheduleResponse, RetryRequest, RetryResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, Iterable, Mapping
@@ -119,6 +119,14 @@ class QueueService(Protocol):
     async def get_depth(self, request: GetDepthRequest, ctx: RequestContext[GetDepthRequest, GetDepthResponse], /) -> GetDepthResponse:
         """
         Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def list_workers(self, request: ListWorkersRequest, ctx: RequestContext[ListWorkersRequest, ListWorkersResponse], /) -> ListWorkersResponse:
+        """
+        Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+        last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+        ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -256,6 +264,17 @@ class QueueServiceASGIApplication(ConnectASGIApplication[QueueService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.get_depth,
+                ),
+                "/worldgate.v1.QueueService/ListWorkers": Endpoint.unary(
+                    method=MethodInfo(
+                        name="ListWorkers",
+                        service_name="worldgate.v1.QueueService",
+                        input=ListWorkersRequest,
+                        output=ListWorkersResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.list_workers,
                 ),
             },
             interceptors=interceptors,
@@ -572,6 +591,33 @@ class QueueServiceClient(ConnectClient):
             timeout_ms=timeout_ms,
             use_get=use_get,
         )
+    async def list_workers(
+        self,
+        request: ListWorkersRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ListWorkersResponse:
+        """
+        Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+        last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+        ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ListWorkers",
+                service_name="worldgate.v1.QueueService",
+                input=ListWorkersRequest,
+                output=ListWorkersResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
 
 class QueueServiceSync(Protocol):
     """
@@ -655,6 +701,14 @@ class QueueServiceSync(Protocol):
     def get_depth(self, request: GetDepthRequest, ctx: RequestContext[GetDepthRequest, GetDepthResponse], /) -> GetDepthResponse:
         """
         Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    def list_workers(self, request: ListWorkersRequest, ctx: RequestContext[ListWorkersRequest, ListWorkersResponse], /) -> ListWorkersResponse:
+        """
+        Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+        last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+        ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -790,6 +844,17 @@ class QueueServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.get_depth,
+                ),
+                "/worldgate.v1.QueueService/ListWorkers": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="ListWorkers",
+                        service_name="worldgate.v1.QueueService",
+                        input=ListWorkersRequest,
+                        output=ListWorkersResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.list_workers,
                 ),
             },
             interceptors=interceptors,
@@ -1099,6 +1164,33 @@ class QueueServiceClientSync(ConnectClientSync):
                 service_name="worldgate.v1.QueueService",
                 input=GetDepthRequest,
                 output=GetDepthResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    def list_workers(
+        self,
+        request: ListWorkersRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ListWorkersResponse:
+        """
+        Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+        last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+        ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ListWorkers",
+                service_name="worldgate.v1.QueueService",
+                input=ListWorkersRequest,
+                output=ListWorkersResponse,
                 idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                 stream_type=StreamType.UNARY,
             ),

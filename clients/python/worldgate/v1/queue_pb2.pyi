@@ -247,3 +247,37 @@ class Depth(_message.Message):
     leased: int
     oldest_age: _duration_pb2.Duration
     def __init__(self, ready: _Optional[int] = ..., delayed: _Optional[int] = ..., leased: _Optional[int] = ..., oldest_age: _Optional[_Union[datetime.timedelta, _duration_pb2.Duration, _Mapping]] = ...) -> None: ...
+
+class ListWorkersRequest(_message.Message):
+    __slots__ = ()
+    def __init__(self) -> None: ...
+
+class ListWorkersResponse(_message.Message):
+    __slots__ = ("workers", "truncated")
+    WORKERS_FIELD_NUMBER: _ClassVar[int]
+    TRUNCATED_FIELD_NUMBER: _ClassVar[int]
+    workers: _containers.RepeatedCompositeFieldContainer[Worker]
+    truncated: bool
+    def __init__(self, workers: _Optional[_Iterable[_Union[Worker, _Mapping]]] = ..., truncated: _Optional[bool] = ...) -> None: ...
+
+class Worker(_message.Message):
+    __slots__ = ("worker_id", "last_seen_at", "serves")
+    WORKER_ID_FIELD_NUMBER: _ClassVar[int]
+    LAST_SEEN_AT_FIELD_NUMBER: _ClassVar[int]
+    SERVES_FIELD_NUMBER: _ClassVar[int]
+    worker_id: str
+    last_seen_at: _timestamp_pb2.Timestamp
+    serves: _containers.RepeatedCompositeFieldContainer[Serving]
+    def __init__(self, worker_id: _Optional[str] = ..., last_seen_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., serves: _Optional[_Iterable[_Union[Serving, _Mapping]]] = ...) -> None: ...
+
+class Serving(_message.Message):
+    __slots__ = ("queues", "sdk", "deployment_id", "workflow_names")
+    QUEUES_FIELD_NUMBER: _ClassVar[int]
+    SDK_FIELD_NUMBER: _ClassVar[int]
+    DEPLOYMENT_ID_FIELD_NUMBER: _ClassVar[int]
+    WORKFLOW_NAMES_FIELD_NUMBER: _ClassVar[int]
+    queues: _containers.RepeatedScalarFieldContainer[str]
+    sdk: str
+    deployment_id: str
+    workflow_names: _containers.RepeatedScalarFieldContainer[str]
+    def __init__(self, queues: _Optional[_Iterable[str]] = ..., sdk: _Optional[str] = ..., deployment_id: _Optional[str] = ..., workflow_names: _Optional[_Iterable[str]] = ...) -> None: ...

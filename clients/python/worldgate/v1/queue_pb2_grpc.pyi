@@ -79,6 +79,11 @@ class QueueServiceStub:
     """
     GetDepth: _grpc.UnaryUnaryMultiCallable[_queue_pb2.GetDepthRequest, _queue_pb2.GetDepthResponse]
     """Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat."""
+    ListWorkers: _grpc.UnaryUnaryMultiCallable[_queue_pb2.ListWorkersRequest, _queue_pb2.ListWorkersResponse]
+    """Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+    last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+    ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+    """
 
 @_typing.type_check_only
 class QueueServiceAsyncStub(QueueServiceStub):
@@ -131,6 +136,11 @@ class QueueServiceAsyncStub(QueueServiceStub):
     """
     GetDepth: _aio.UnaryUnaryMultiCallable[_queue_pb2.GetDepthRequest, _queue_pb2.GetDepthResponse]  # type: ignore[assignment]
     """Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat."""
+    ListWorkers: _aio.UnaryUnaryMultiCallable[_queue_pb2.ListWorkersRequest, _queue_pb2.ListWorkersResponse]  # type: ignore[assignment]
+    """Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+    last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+    ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+    """
 
 class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
     """Delivers messages at least once, in no promised order. A worker receives a delivery, extends its lease
@@ -246,5 +256,16 @@ class QueueServiceServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_queue_pb2.GetDepthResponse, _abc.Awaitable[_queue_pb2.GetDepthResponse]]:
         """Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat."""
+
+    @_abc_1.abstractmethod
+    def ListWorkers(
+        self,
+        request: _queue_pb2.ListWorkersRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_queue_pb2.ListWorkersResponse, _abc.Awaitable[_queue_pb2.ListWorkersResponse]]:
+        """Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+        last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+        ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+        """
 
 def add_QueueServiceServicer_to_server(servicer: QueueServiceServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

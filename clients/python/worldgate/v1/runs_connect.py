@@ -21,7 +21,7 @@ from connectrpc.protocol import ProtocolType
 from connectrpc.server import ConnectASGIApplication, ConnectWSGIApplication, DEFAULT_READ_MAX_BYTES, Endpoint, EndpointSync
 from pyqwest import Client, SyncClient
 
-from .runs_pb2 import CancelRunRequest, CancelRunResponse, DeleteRunRequest, DeleteRunResponse, GetRunRequest, GetRunResponse, ListRunsRequest, ListRunsResponse, RetryRunRequest, RetryRunResponse, SendEventRequest, SendEventResponse, SetAttributesRequest, SetAttributesResponse, StartRunRequest, StartRunResponse, WaitRunRequest, WaitRunResponse, WakeRunRequest, WakeRunResponse
+from .runs_pb2 import CancelRunRequest, CancelRunResponse, DeleteRunRequest, DeleteRunResponse, ExplainRunRequest, ExplainRunResponse, GetRunRequest, GetRunResponse, ListRunsRequest, ListRunsResponse, RetryRunRequest, RetryRunResponse, SendEventRequest, SendEventResponse, SetAttributesRequest, SetAttributesResponse, StartRunRequest, StartRunResponse, WaitRunRequest, WaitRunResponse, WakeRunRequest, WakeRunResponse
 
 if TYPE_CHECKING:
     from collections.abc import AsyncGenerator, Iterable, Mapping
@@ -65,6 +65,13 @@ class RunService(Protocol):
         """
         Waits for a run to finish. When time runs out it returns the run as it stands. Errors:
         RUN_NOT_FOUND. Safe to repeat.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
+    async def explain_run(self, request: ExplainRunRequest, ctx: RequestContext[ExplainRunRequest, ExplainRunResponse], /) -> ExplainRunResponse:
+        """
+        Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+        500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
@@ -167,6 +174,17 @@ class RunServiceASGIApplication(ConnectASGIApplication[RunService]):
                         stream_type=StreamType.UNARY,
                     ),
                     function=svc.wait_run,
+                ),
+                "/worldgate.v1.RunService/ExplainRun": Endpoint.unary(
+                    method=MethodInfo(
+                        name="ExplainRun",
+                        service_name="worldgate.v1.RunService",
+                        input=ExplainRunRequest,
+                        output=ExplainRunResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=svc.explain_run,
                 ),
                 "/worldgate.v1.RunService/CancelRun": Endpoint.unary(
                     method=MethodInfo(
@@ -376,6 +394,32 @@ class RunServiceClient(ConnectClient):
             timeout_ms=timeout_ms,
             use_get=use_get,
         )
+    async def explain_run(
+        self,
+        request: ExplainRunRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ExplainRunResponse:
+        """
+        Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+        500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+        """
+        return await self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ExplainRun",
+                service_name="worldgate.v1.RunService",
+                input=ExplainRunRequest,
+                output=ExplainRunResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
     async def cancel_run(
         self,
         request: CancelRunRequest,
@@ -552,6 +596,13 @@ class RunServiceSync(Protocol):
         """
         raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
 
+    def explain_run(self, request: ExplainRunRequest, ctx: RequestContext[ExplainRunRequest, ExplainRunResponse], /) -> ExplainRunResponse:
+        """
+        Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+        500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+        """
+        raise ConnectError(Code.UNIMPLEMENTED, 'Not implemented')
+
     def cancel_run(self, request: CancelRunRequest, ctx: RequestContext[CancelRunRequest, CancelRunResponse], /) -> CancelRunResponse:
         """
         Appends `run_cancelled`. Errors: RUN_NOT_FOUND, RUN_FINISHED if it completed or failed. Safe to repeat.
@@ -649,6 +700,17 @@ class RunServiceWSGIApplication(ConnectWSGIApplication):
                         stream_type=StreamType.UNARY,
                     ),
                     function=service.wait_run,
+                ),
+                "/worldgate.v1.RunService/ExplainRun": EndpointSync.unary(
+                    method=MethodInfo(
+                        name="ExplainRun",
+                        service_name="worldgate.v1.RunService",
+                        input=ExplainRunRequest,
+                        output=ExplainRunResponse,
+                        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                        stream_type=StreamType.UNARY,
+                    ),
+                    function=service.explain_run,
                 ),
                 "/worldgate.v1.RunService/CancelRun": EndpointSync.unary(
                     method=MethodInfo(
@@ -851,6 +913,32 @@ class RunServiceClientSync(ConnectClientSync):
                 service_name="worldgate.v1.RunService",
                 input=WaitRunRequest,
                 output=WaitRunResponse,
+                idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
+                stream_type=StreamType.UNARY,
+            ),
+            headers=headers,
+            timeout_ms=timeout_ms,
+            use_get=use_get,
+        )
+    def explain_run(
+        self,
+        request: ExplainRunRequest,
+        *,
+        headers: Headers | Mapping[str, str] | None = None, 
+        timeout_ms: int | None = None,
+        use_get: bool = False,
+    ) -> ExplainRunResponse:
+        """
+        Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+        500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+        """
+        return self.execute_unary(
+            request=request,
+            method=MethodInfo(
+                name="ExplainRun",
+                service_name="worldgate.v1.RunService",
+                input=ExplainRunRequest,
+                output=ExplainRunResponse,
                 idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS,
                 stream_type=StreamType.UNARY,
             ),

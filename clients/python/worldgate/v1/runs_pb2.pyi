@@ -3,6 +3,7 @@ import datetime
 from buf.validate import validate_pb2 as _validate_pb2
 from google.protobuf import duration_pb2 as _duration_pb2
 from worldgate.v1 import access_pb2 as _access_pb2
+from worldgate.v1 import causes_pb2 as _causes_pb2
 from worldgate.v1 import common_pb2 as _common_pb2
 from worldgate.v1 import log_pb2 as _log_pb2
 from worldgate.v1 import views_pb2 as _views_pb2
@@ -108,6 +109,20 @@ class WaitRunResponse(_message.Message):
     RUN_FIELD_NUMBER: _ClassVar[int]
     run: _views_pb2.Run
     def __init__(self, run: _Optional[_Union[_views_pb2.Run, _Mapping]] = ...) -> None: ...
+
+class ExplainRunRequest(_message.Message):
+    __slots__ = ("run_id",)
+    RUN_ID_FIELD_NUMBER: _ClassVar[int]
+    run_id: str
+    def __init__(self, run_id: _Optional[str] = ...) -> None: ...
+
+class ExplainRunResponse(_message.Message):
+    __slots__ = ("causes", "run")
+    CAUSES_FIELD_NUMBER: _ClassVar[int]
+    RUN_FIELD_NUMBER: _ClassVar[int]
+    causes: _containers.RepeatedCompositeFieldContainer[_causes_pb2.Cause]
+    run: _views_pb2.Run
+    def __init__(self, causes: _Optional[_Iterable[_Union[_causes_pb2.Cause, _Mapping]]] = ..., run: _Optional[_Union[_views_pb2.Run, _Mapping]] = ...) -> None: ...
 
 class CancelRunRequest(_message.Message):
     __slots__ = ("run_id", "reason")

@@ -47,6 +47,10 @@ class RunServiceStub:
     """Waits for a run to finish. When time runs out it returns the run as it stands. Errors:
     RUN_NOT_FOUND. Safe to repeat.
     """
+    ExplainRun: _grpc.UnaryUnaryMultiCallable[_runs_pb2.ExplainRunRequest, _runs_pb2.ExplainRunResponse]
+    """Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+    500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+    """
     CancelRun: _grpc.UnaryUnaryMultiCallable[_runs_pb2.CancelRunRequest, _runs_pb2.CancelRunResponse]
     """Appends `run_cancelled`. Errors: RUN_NOT_FOUND, RUN_FINISHED if it completed or failed. Safe to repeat."""
     WakeRun: _grpc.UnaryUnaryMultiCallable[_runs_pb2.WakeRunRequest, _runs_pb2.WakeRunResponse]
@@ -89,6 +93,10 @@ class RunServiceAsyncStub(RunServiceStub):
     WaitRun: _aio.UnaryUnaryMultiCallable[_runs_pb2.WaitRunRequest, _runs_pb2.WaitRunResponse]  # type: ignore[assignment]
     """Waits for a run to finish. When time runs out it returns the run as it stands. Errors:
     RUN_NOT_FOUND. Safe to repeat.
+    """
+    ExplainRun: _aio.UnaryUnaryMultiCallable[_runs_pb2.ExplainRunRequest, _runs_pb2.ExplainRunResponse]  # type: ignore[assignment]
+    """Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+    500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
     """
     CancelRun: _aio.UnaryUnaryMultiCallable[_runs_pb2.CancelRunRequest, _runs_pb2.CancelRunResponse]  # type: ignore[assignment]
     """Appends `run_cancelled`. Errors: RUN_NOT_FOUND, RUN_FINISHED if it completed or failed. Safe to repeat."""
@@ -153,6 +161,16 @@ class RunServiceServicer(metaclass=_abc_1.ABCMeta):
     ) -> _typing.Union[_runs_pb2.WaitRunResponse, _abc.Awaitable[_runs_pb2.WaitRunResponse]]:
         """Waits for a run to finish. When time runs out it returns the run as it stands. Errors:
         RUN_NOT_FOUND. Safe to repeat.
+        """
+
+    @_abc_1.abstractmethod
+    def ExplainRun(
+        self,
+        request: _runs_pb2.ExplainRunRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_runs_pb2.ExplainRunResponse, _abc.Awaitable[_runs_pb2.ExplainRunResponse]]:
+        """Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+        500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
         """
 
     @_abc_1.abstractmethod

@@ -1544,6 +1544,228 @@ func (x *Depth) GetOldestAge() *durationpb.Duration {
 	return nil
 }
 
+type ListWorkersRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListWorkersRequest) Reset() {
+	*x = ListWorkersRequest{}
+	mi := &file_worldgate_v1_queue_proto_msgTypes[26]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListWorkersRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListWorkersRequest) ProtoMessage() {}
+
+func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_worldgate_v1_queue_proto_msgTypes[26]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListWorkersRequest.ProtoReflect.Descriptor instead.
+func (*ListWorkersRequest) Descriptor() ([]byte, []int) {
+	return file_worldgate_v1_queue_proto_rawDescGZIP(), []int{26}
+}
+
+type ListWorkersResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Sorted by ID.
+	Workers []*Worker `protobuf:"bytes,1,rep,name=workers,proto3" json:"workers,omitempty"`
+	// The list was cut at about 3 MiB.
+	Truncated     bool `protobuf:"varint,2,opt,name=truncated,proto3" json:"truncated,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListWorkersResponse) Reset() {
+	*x = ListWorkersResponse{}
+	mi := &file_worldgate_v1_queue_proto_msgTypes[27]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListWorkersResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListWorkersResponse) ProtoMessage() {}
+
+func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_worldgate_v1_queue_proto_msgTypes[27]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListWorkersResponse.ProtoReflect.Descriptor instead.
+func (*ListWorkersResponse) Descriptor() ([]byte, []int) {
+	return file_worldgate_v1_queue_proto_rawDescGZIP(), []int{27}
+}
+
+func (x *ListWorkersResponse) GetWorkers() []*Worker {
+	if x != nil {
+		return x.Workers
+	}
+	return nil
+}
+
+func (x *ListWorkersResponse) GetTruncated() bool {
+	if x != nil {
+		return x.Truncated
+	}
+	return false
+}
+
+// A process that takes deliveries.
+type Worker struct {
+	state    protoimpl.MessageState `protogen:"open.v1"`
+	WorkerId string                 `protobuf:"bytes,1,opt,name=worker_id,json=workerId,proto3" json:"worker_id,omitempty"`
+	// It can lag by some seconds, and by a long poll.
+	LastSeenAt *timestamppb.Timestamp `protobuf:"bytes,2,opt,name=last_seen_at,json=lastSeenAt,proto3" json:"last_seen_at,omitempty"`
+	// One for each kind of Receive that it makes, up to 256.
+	Serves        []*Serving `protobuf:"bytes,3,rep,name=serves,proto3" json:"serves,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Worker) Reset() {
+	*x = Worker{}
+	mi := &file_worldgate_v1_queue_proto_msgTypes[28]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Worker) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Worker) ProtoMessage() {}
+
+func (x *Worker) ProtoReflect() protoreflect.Message {
+	mi := &file_worldgate_v1_queue_proto_msgTypes[28]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Worker.ProtoReflect.Descriptor instead.
+func (*Worker) Descriptor() ([]byte, []int) {
+	return file_worldgate_v1_queue_proto_rawDescGZIP(), []int{28}
+}
+
+func (x *Worker) GetWorkerId() string {
+	if x != nil {
+		return x.WorkerId
+	}
+	return ""
+}
+
+func (x *Worker) GetLastSeenAt() *timestamppb.Timestamp {
+	if x != nil {
+		return x.LastSeenAt
+	}
+	return nil
+}
+
+func (x *Worker) GetServes() []*Serving {
+	if x != nil {
+		return x.Serves
+	}
+	return nil
+}
+
+// What a worker asks for, as in ReceiveRequest.
+type Serving struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	Queues        []string               `protobuf:"bytes,1,rep,name=queues,proto3" json:"queues,omitempty"`
+	Sdk           string                 `protobuf:"bytes,2,opt,name=sdk,proto3" json:"sdk,omitempty"`
+	DeploymentId  string                 `protobuf:"bytes,3,opt,name=deployment_id,json=deploymentId,proto3" json:"deployment_id,omitempty"`
+	WorkflowNames []string               `protobuf:"bytes,4,rep,name=workflow_names,json=workflowNames,proto3" json:"workflow_names,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Serving) Reset() {
+	*x = Serving{}
+	mi := &file_worldgate_v1_queue_proto_msgTypes[29]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Serving) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Serving) ProtoMessage() {}
+
+func (x *Serving) ProtoReflect() protoreflect.Message {
+	mi := &file_worldgate_v1_queue_proto_msgTypes[29]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Serving.ProtoReflect.Descriptor instead.
+func (*Serving) Descriptor() ([]byte, []int) {
+	return file_worldgate_v1_queue_proto_rawDescGZIP(), []int{29}
+}
+
+func (x *Serving) GetQueues() []string {
+	if x != nil {
+		return x.Queues
+	}
+	return nil
+}
+
+func (x *Serving) GetSdk() string {
+	if x != nil {
+		return x.Sdk
+	}
+	return ""
+}
+
+func (x *Serving) GetDeploymentId() string {
+	if x != nil {
+		return x.DeploymentId
+	}
+	return ""
+}
+
+func (x *Serving) GetWorkflowNames() []string {
+	if x != nil {
+		return x.WorkflowNames
+	}
+	return nil
+}
+
 var File_worldgate_v1_queue_proto protoreflect.FileDescriptor
 
 const file_worldgate_v1_queue_proto_rawDesc = "" +
@@ -1662,7 +1884,21 @@ const file_worldgate_v1_queue_proto_rawDesc = "" +
 	"\adelayed\x18\x02 \x01(\x04R\adelayed\x12\x16\n" +
 	"\x06leased\x18\x03 \x01(\x04R\x06leased\x128\n" +
 	"\n" +
-	"oldest_age\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\toldestAge2\xa9\a\n" +
+	"oldest_age\x18\x04 \x01(\v2\x19.google.protobuf.DurationR\toldestAge\"\x14\n" +
+	"\x12ListWorkersRequest\"c\n" +
+	"\x13ListWorkersResponse\x12.\n" +
+	"\aworkers\x18\x01 \x03(\v2\x14.worldgate.v1.WorkerR\aworkers\x12\x1c\n" +
+	"\ttruncated\x18\x02 \x01(\bR\ttruncated\"\x92\x01\n" +
+	"\x06Worker\x12\x1b\n" +
+	"\tworker_id\x18\x01 \x01(\tR\bworkerId\x12<\n" +
+	"\flast_seen_at\x18\x02 \x01(\v2\x1a.google.protobuf.TimestampR\n" +
+	"lastSeenAt\x12-\n" +
+	"\x06serves\x18\x03 \x03(\v2\x15.worldgate.v1.ServingR\x06serves\"\x7f\n" +
+	"\aServing\x12\x16\n" +
+	"\x06queues\x18\x01 \x03(\tR\x06queues\x12\x10\n" +
+	"\x03sdk\x18\x02 \x01(\tR\x03sdk\x12#\n" +
+	"\rdeployment_id\x18\x03 \x01(\tR\fdeploymentId\x12%\n" +
+	"\x0eworkflow_names\x18\x04 \x03(\tR\rworkflowNames2\x87\b\n" +
 	"\fQueueService\x12M\n" +
 	"\aEnqueue\x12\x1c.worldgate.v1.EnqueueRequest\x1a\x1d.worldgate.v1.EnqueueResponse\"\x05\x92\x84\x1c\x01\x02\x12Y\n" +
 	"\n" +
@@ -1676,7 +1912,8 @@ const file_worldgate_v1_queue_proto_rawDesc = "" +
 	"Reschedule\x12\x1f.worldgate.v1.RescheduleRequest\x1a .worldgate.v1.RescheduleResponse\"\x05\x92\x84\x1c\x01\x03\x12h\n" +
 	"\x0fListDeadLetters\x12$.worldgate.v1.ListDeadLettersRequest\x1a%.worldgate.v1.ListDeadLettersResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01\x12M\n" +
 	"\aRedrive\x12\x1c.worldgate.v1.RedriveRequest\x1a\x1d.worldgate.v1.RedriveResponse\"\x05\x92\x84\x1c\x01\x04\x12S\n" +
-	"\bGetDepth\x12\x1d.worldgate.v1.GetDepthRequest\x1a\x1e.worldgate.v1.GetDepthResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01B:Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1b\x06proto3"
+	"\bGetDepth\x12\x1d.worldgate.v1.GetDepthRequest\x1a\x1e.worldgate.v1.GetDepthResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01\x12\\\n" +
+	"\vListWorkers\x12 .worldgate.v1.ListWorkersRequest\x1a!.worldgate.v1.ListWorkersResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01B:Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1b\x06proto3"
 
 var (
 	file_worldgate_v1_queue_proto_rawDescOnce sync.Once
@@ -1690,7 +1927,7 @@ func file_worldgate_v1_queue_proto_rawDescGZIP() []byte {
 	return file_worldgate_v1_queue_proto_rawDescData
 }
 
-var file_worldgate_v1_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_worldgate_v1_queue_proto_msgTypes = make([]protoimpl.MessageInfo, 30)
 var file_worldgate_v1_queue_proto_goTypes = []any{
 	(*EnqueueRequest)(nil),          // 0: worldgate.v1.EnqueueRequest
 	(*EnqueueResponse)(nil),         // 1: worldgate.v1.EnqueueResponse
@@ -1718,64 +1955,73 @@ var file_worldgate_v1_queue_proto_goTypes = []any{
 	(*QueueDepth)(nil),              // 23: worldgate.v1.QueueDepth
 	(*LaneDepth)(nil),               // 24: worldgate.v1.LaneDepth
 	(*Depth)(nil),                   // 25: worldgate.v1.Depth
-	(*NewMessage)(nil),              // 26: worldgate.v1.NewMessage
-	(*Enqueued)(nil),                // 27: worldgate.v1.Enqueued
-	(*Message)(nil),                 // 28: worldgate.v1.Message
-	(*durationpb.Duration)(nil),     // 29: google.protobuf.Duration
-	(*Delivery)(nil),                // 30: worldgate.v1.Delivery
-	(*timestamppb.Timestamp)(nil),   // 31: google.protobuf.Timestamp
-	(*Page)(nil),                    // 32: worldgate.v1.Page
-	(*PageInfo)(nil),                // 33: worldgate.v1.PageInfo
+	(*ListWorkersRequest)(nil),      // 26: worldgate.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil),     // 27: worldgate.v1.ListWorkersResponse
+	(*Worker)(nil),                  // 28: worldgate.v1.Worker
+	(*Serving)(nil),                 // 29: worldgate.v1.Serving
+	(*NewMessage)(nil),              // 30: worldgate.v1.NewMessage
+	(*Enqueued)(nil),                // 31: worldgate.v1.Enqueued
+	(*Message)(nil),                 // 32: worldgate.v1.Message
+	(*durationpb.Duration)(nil),     // 33: google.protobuf.Duration
+	(*Delivery)(nil),                // 34: worldgate.v1.Delivery
+	(*timestamppb.Timestamp)(nil),   // 35: google.protobuf.Timestamp
+	(*Page)(nil),                    // 36: worldgate.v1.Page
+	(*PageInfo)(nil),                // 37: worldgate.v1.PageInfo
 }
 var file_worldgate_v1_queue_proto_depIdxs = []int32{
-	26, // 0: worldgate.v1.EnqueueRequest.messages:type_name -> worldgate.v1.NewMessage
-	27, // 1: worldgate.v1.EnqueueResponse.enqueued:type_name -> worldgate.v1.Enqueued
+	30, // 0: worldgate.v1.EnqueueRequest.messages:type_name -> worldgate.v1.NewMessage
+	31, // 1: worldgate.v1.EnqueueResponse.enqueued:type_name -> worldgate.v1.Enqueued
 	2,  // 2: worldgate.v1.GetMessageRequest.message:type_name -> worldgate.v1.MessageRef
-	28, // 3: worldgate.v1.GetMessageResponse.message:type_name -> worldgate.v1.Message
+	32, // 3: worldgate.v1.GetMessageResponse.message:type_name -> worldgate.v1.Message
 	2,  // 4: worldgate.v1.CancelMessageRequest.message:type_name -> worldgate.v1.MessageRef
-	29, // 5: worldgate.v1.ReceiveRequest.wait:type_name -> google.protobuf.Duration
-	29, // 6: worldgate.v1.ReceiveRequest.linger:type_name -> google.protobuf.Duration
-	29, // 7: worldgate.v1.ReceiveRequest.lease:type_name -> google.protobuf.Duration
-	30, // 8: worldgate.v1.ReceiveResponse.deliveries:type_name -> worldgate.v1.Delivery
-	29, // 9: worldgate.v1.ExtendRequest.lease:type_name -> google.protobuf.Duration
-	29, // 10: worldgate.v1.RetryRequest.delay:type_name -> google.protobuf.Duration
-	31, // 11: worldgate.v1.RescheduleRequest.not_before:type_name -> google.protobuf.Timestamp
-	29, // 12: worldgate.v1.RescheduleRequest.delay:type_name -> google.protobuf.Duration
-	32, // 13: worldgate.v1.ListDeadLettersRequest.page:type_name -> worldgate.v1.Page
-	28, // 14: worldgate.v1.ListDeadLettersResponse.messages:type_name -> worldgate.v1.Message
-	33, // 15: worldgate.v1.ListDeadLettersResponse.page:type_name -> worldgate.v1.PageInfo
+	33, // 5: worldgate.v1.ReceiveRequest.wait:type_name -> google.protobuf.Duration
+	33, // 6: worldgate.v1.ReceiveRequest.linger:type_name -> google.protobuf.Duration
+	33, // 7: worldgate.v1.ReceiveRequest.lease:type_name -> google.protobuf.Duration
+	34, // 8: worldgate.v1.ReceiveResponse.deliveries:type_name -> worldgate.v1.Delivery
+	33, // 9: worldgate.v1.ExtendRequest.lease:type_name -> google.protobuf.Duration
+	33, // 10: worldgate.v1.RetryRequest.delay:type_name -> google.protobuf.Duration
+	35, // 11: worldgate.v1.RescheduleRequest.not_before:type_name -> google.protobuf.Timestamp
+	33, // 12: worldgate.v1.RescheduleRequest.delay:type_name -> google.protobuf.Duration
+	36, // 13: worldgate.v1.ListDeadLettersRequest.page:type_name -> worldgate.v1.Page
+	32, // 14: worldgate.v1.ListDeadLettersResponse.messages:type_name -> worldgate.v1.Message
+	37, // 15: worldgate.v1.ListDeadLettersResponse.page:type_name -> worldgate.v1.PageInfo
 	23, // 16: worldgate.v1.GetDepthResponse.queues:type_name -> worldgate.v1.QueueDepth
 	25, // 17: worldgate.v1.QueueDepth.depth:type_name -> worldgate.v1.Depth
 	24, // 18: worldgate.v1.QueueDepth.lanes:type_name -> worldgate.v1.LaneDepth
 	25, // 19: worldgate.v1.LaneDepth.depth:type_name -> worldgate.v1.Depth
-	29, // 20: worldgate.v1.Depth.oldest_age:type_name -> google.protobuf.Duration
-	0,  // 21: worldgate.v1.QueueService.Enqueue:input_type -> worldgate.v1.EnqueueRequest
-	3,  // 22: worldgate.v1.QueueService.GetMessage:input_type -> worldgate.v1.GetMessageRequest
-	5,  // 23: worldgate.v1.QueueService.CancelMessage:input_type -> worldgate.v1.CancelMessageRequest
-	7,  // 24: worldgate.v1.QueueService.Receive:input_type -> worldgate.v1.ReceiveRequest
-	9,  // 25: worldgate.v1.QueueService.Extend:input_type -> worldgate.v1.ExtendRequest
-	11, // 26: worldgate.v1.QueueService.Ack:input_type -> worldgate.v1.AckRequest
-	13, // 27: worldgate.v1.QueueService.Retry:input_type -> worldgate.v1.RetryRequest
-	15, // 28: worldgate.v1.QueueService.Reschedule:input_type -> worldgate.v1.RescheduleRequest
-	17, // 29: worldgate.v1.QueueService.ListDeadLetters:input_type -> worldgate.v1.ListDeadLettersRequest
-	19, // 30: worldgate.v1.QueueService.Redrive:input_type -> worldgate.v1.RedriveRequest
-	21, // 31: worldgate.v1.QueueService.GetDepth:input_type -> worldgate.v1.GetDepthRequest
-	1,  // 32: worldgate.v1.QueueService.Enqueue:output_type -> worldgate.v1.EnqueueResponse
-	4,  // 33: worldgate.v1.QueueService.GetMessage:output_type -> worldgate.v1.GetMessageResponse
-	6,  // 34: worldgate.v1.QueueService.CancelMessage:output_type -> worldgate.v1.CancelMessageResponse
-	8,  // 35: worldgate.v1.QueueService.Receive:output_type -> worldgate.v1.ReceiveResponse
-	10, // 36: worldgate.v1.QueueService.Extend:output_type -> worldgate.v1.ExtendResponse
-	12, // 37: worldgate.v1.QueueService.Ack:output_type -> worldgate.v1.AckResponse
-	14, // 38: worldgate.v1.QueueService.Retry:output_type -> worldgate.v1.RetryResponse
-	16, // 39: worldgate.v1.QueueService.Reschedule:output_type -> worldgate.v1.RescheduleResponse
-	18, // 40: worldgate.v1.QueueService.ListDeadLetters:output_type -> worldgate.v1.ListDeadLettersResponse
-	20, // 41: worldgate.v1.QueueService.Redrive:output_type -> worldgate.v1.RedriveResponse
-	22, // 42: worldgate.v1.QueueService.GetDepth:output_type -> worldgate.v1.GetDepthResponse
-	32, // [32:43] is the sub-list for method output_type
-	21, // [21:32] is the sub-list for method input_type
-	21, // [21:21] is the sub-list for extension type_name
-	21, // [21:21] is the sub-list for extension extendee
-	0,  // [0:21] is the sub-list for field type_name
+	33, // 20: worldgate.v1.Depth.oldest_age:type_name -> google.protobuf.Duration
+	28, // 21: worldgate.v1.ListWorkersResponse.workers:type_name -> worldgate.v1.Worker
+	35, // 22: worldgate.v1.Worker.last_seen_at:type_name -> google.protobuf.Timestamp
+	29, // 23: worldgate.v1.Worker.serves:type_name -> worldgate.v1.Serving
+	0,  // 24: worldgate.v1.QueueService.Enqueue:input_type -> worldgate.v1.EnqueueRequest
+	3,  // 25: worldgate.v1.QueueService.GetMessage:input_type -> worldgate.v1.GetMessageRequest
+	5,  // 26: worldgate.v1.QueueService.CancelMessage:input_type -> worldgate.v1.CancelMessageRequest
+	7,  // 27: worldgate.v1.QueueService.Receive:input_type -> worldgate.v1.ReceiveRequest
+	9,  // 28: worldgate.v1.QueueService.Extend:input_type -> worldgate.v1.ExtendRequest
+	11, // 29: worldgate.v1.QueueService.Ack:input_type -> worldgate.v1.AckRequest
+	13, // 30: worldgate.v1.QueueService.Retry:input_type -> worldgate.v1.RetryRequest
+	15, // 31: worldgate.v1.QueueService.Reschedule:input_type -> worldgate.v1.RescheduleRequest
+	17, // 32: worldgate.v1.QueueService.ListDeadLetters:input_type -> worldgate.v1.ListDeadLettersRequest
+	19, // 33: worldgate.v1.QueueService.Redrive:input_type -> worldgate.v1.RedriveRequest
+	21, // 34: worldgate.v1.QueueService.GetDepth:input_type -> worldgate.v1.GetDepthRequest
+	26, // 35: worldgate.v1.QueueService.ListWorkers:input_type -> worldgate.v1.ListWorkersRequest
+	1,  // 36: worldgate.v1.QueueService.Enqueue:output_type -> worldgate.v1.EnqueueResponse
+	4,  // 37: worldgate.v1.QueueService.GetMessage:output_type -> worldgate.v1.GetMessageResponse
+	6,  // 38: worldgate.v1.QueueService.CancelMessage:output_type -> worldgate.v1.CancelMessageResponse
+	8,  // 39: worldgate.v1.QueueService.Receive:output_type -> worldgate.v1.ReceiveResponse
+	10, // 40: worldgate.v1.QueueService.Extend:output_type -> worldgate.v1.ExtendResponse
+	12, // 41: worldgate.v1.QueueService.Ack:output_type -> worldgate.v1.AckResponse
+	14, // 42: worldgate.v1.QueueService.Retry:output_type -> worldgate.v1.RetryResponse
+	16, // 43: worldgate.v1.QueueService.Reschedule:output_type -> worldgate.v1.RescheduleResponse
+	18, // 44: worldgate.v1.QueueService.ListDeadLetters:output_type -> worldgate.v1.ListDeadLettersResponse
+	20, // 45: worldgate.v1.QueueService.Redrive:output_type -> worldgate.v1.RedriveResponse
+	22, // 46: worldgate.v1.QueueService.GetDepth:output_type -> worldgate.v1.GetDepthResponse
+	27, // 47: worldgate.v1.QueueService.ListWorkers:output_type -> worldgate.v1.ListWorkersResponse
+	36, // [36:48] is the sub-list for method output_type
+	24, // [24:36] is the sub-list for method input_type
+	24, // [24:24] is the sub-list for extension type_name
+	24, // [24:24] is the sub-list for extension extendee
+	0,  // [0:24] is the sub-list for field type_name
 }
 
 func init() { file_worldgate_v1_queue_proto_init() }
@@ -1796,7 +2042,7 @@ func file_worldgate_v1_queue_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_worldgate_v1_queue_proto_rawDesc), len(file_worldgate_v1_queue_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   30,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

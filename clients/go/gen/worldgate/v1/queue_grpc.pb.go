@@ -30,6 +30,7 @@ const (
 	QueueService_ListDeadLetters_FullMethodName = "/worldgate.v1.QueueService/ListDeadLetters"
 	QueueService_Redrive_FullMethodName         = "/worldgate.v1.QueueService/Redrive"
 	QueueService_GetDepth_FullMethodName        = "/worldgate.v1.QueueService/GetDepth"
+	QueueService_ListWorkers_FullMethodName     = "/worldgate.v1.QueueService/ListWorkers"
 )
 
 // QueueServiceClient is the client API for QueueService service.
@@ -75,6 +76,10 @@ type QueueServiceClient interface {
 	Redrive(ctx context.Context, in *RedriveRequest, opts ...grpc.CallOption) (*RedriveResponse, error)
 	// Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat.
 	GetDepth(ctx context.Context, in *GetDepthRequest, opts ...grpc.CallOption) (*GetDepthResponse, error)
+	// Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+	// last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+	// ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+	ListWorkers(ctx context.Context, in *ListWorkersRequest, opts ...grpc.CallOption) (*ListWorkersResponse, error)
 }
 
 type queueServiceClient struct {
@@ -195,6 +200,16 @@ func (c *queueServiceClient) GetDepth(ctx context.Context, in *GetDepthRequest, 
 	return out, nil
 }
 
+func (c *queueServiceClient) ListWorkers(ctx context.Context, in *ListWorkersRequest, opts ...grpc.CallOption) (*ListWorkersResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListWorkersResponse)
+	err := c.cc.Invoke(ctx, QueueService_ListWorkers_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 // QueueServiceServer is the server API for QueueService service.
 // All implementations must embed UnimplementedQueueServiceServer
 // for forward compatibility.
@@ -238,6 +253,10 @@ type QueueServiceServer interface {
 	Redrive(context.Context, *RedriveRequest) (*RedriveResponse, error)
 	// Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat.
 	GetDepth(context.Context, *GetDepthRequest) (*GetDepthResponse, error)
+	// Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+	// last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+	// ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+	ListWorkers(context.Context, *ListWorkersRequest) (*ListWorkersResponse, error)
 	mustEmbedUnimplementedQueueServiceServer()
 }
 
@@ -280,6 +299,9 @@ func (UnimplementedQueueServiceServer) Redrive(context.Context, *RedriveRequest)
 }
 func (UnimplementedQueueServiceServer) GetDepth(context.Context, *GetDepthRequest) (*GetDepthResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetDepth not implemented")
+}
+func (UnimplementedQueueServiceServer) ListWorkers(context.Context, *ListWorkersRequest) (*ListWorkersResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListWorkers not implemented")
 }
 func (UnimplementedQueueServiceServer) mustEmbedUnimplementedQueueServiceServer() {}
 func (UnimplementedQueueServiceServer) testEmbeddedByValue()                      {}
@@ -500,6 +522,24 @@ func _QueueService_GetDepth_Handler(srv interface{}, ctx context.Context, dec fu
 	return interceptor(ctx, in, info, handler)
 }
 
+func _QueueService_ListWorkers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListWorkersRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(QueueServiceServer).ListWorkers(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: QueueService_ListWorkers_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(QueueServiceServer).ListWorkers(ctx, req.(*ListWorkersRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 // QueueService_ServiceDesc is the grpc.ServiceDesc for QueueService service.
 // It's only intended for direct use with grpc.RegisterService,
 // and not to be introspected or modified (even as a copy)
@@ -550,6 +590,10 @@ var QueueService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetDepth",
 			Handler:    _QueueService_GetDepth_Handler,
+		},
+		{
+			MethodName: "ListWorkers",
+			Handler:    _QueueService_ListWorkers_Handler,
 		},
 	},
 	Streams:  []grpc.StreamDesc{},

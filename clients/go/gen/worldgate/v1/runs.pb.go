@@ -551,6 +551,104 @@ func (x *WaitRunResponse) GetRun() *Run {
 	return nil
 }
 
+type ExplainRunRequest struct {
+	state         protoimpl.MessageState `protogen:"open.v1"`
+	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainRunRequest) Reset() {
+	*x = ExplainRunRequest{}
+	mi := &file_worldgate_v1_runs_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainRunRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainRunRequest) ProtoMessage() {}
+
+func (x *ExplainRunRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_worldgate_v1_runs_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainRunRequest.ProtoReflect.Descriptor instead.
+func (*ExplainRunRequest) Descriptor() ([]byte, []int) {
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *ExplainRunRequest) GetRunId() string {
+	if x != nil {
+		return x.RunId
+	}
+	return ""
+}
+
+type ExplainRunResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// At least one, the most telling first. Of waits, steps and hooks, at most 20 each.
+	Causes []*Cause `protobuf:"bytes,1,rep,name=causes,proto3" json:"causes,omitempty"`
+	// Without its input, output and error.
+	Run           *Run `protobuf:"bytes,2,opt,name=run,proto3" json:"run,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ExplainRunResponse) Reset() {
+	*x = ExplainRunResponse{}
+	mi := &file_worldgate_v1_runs_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ExplainRunResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ExplainRunResponse) ProtoMessage() {}
+
+func (x *ExplainRunResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_worldgate_v1_runs_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ExplainRunResponse.ProtoReflect.Descriptor instead.
+func (*ExplainRunResponse) Descriptor() ([]byte, []int) {
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *ExplainRunResponse) GetCauses() []*Cause {
+	if x != nil {
+		return x.Causes
+	}
+	return nil
+}
+
+func (x *ExplainRunResponse) GetRun() *Run {
+	if x != nil {
+		return x.Run
+	}
+	return nil
+}
+
 type CancelRunRequest struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	RunId         string                 `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
@@ -561,7 +659,7 @@ type CancelRunRequest struct {
 
 func (x *CancelRunRequest) Reset() {
 	*x = CancelRunRequest{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[8]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -573,7 +671,7 @@ func (x *CancelRunRequest) String() string {
 func (*CancelRunRequest) ProtoMessage() {}
 
 func (x *CancelRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[8]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -586,7 +684,7 @@ func (x *CancelRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRunRequest.ProtoReflect.Descriptor instead.
 func (*CancelRunRequest) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{8}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *CancelRunRequest) GetRunId() string {
@@ -613,7 +711,7 @@ type CancelRunResponse struct {
 
 func (x *CancelRunResponse) Reset() {
 	*x = CancelRunResponse{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[9]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -625,7 +723,7 @@ func (x *CancelRunResponse) String() string {
 func (*CancelRunResponse) ProtoMessage() {}
 
 func (x *CancelRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[9]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -638,7 +736,7 @@ func (x *CancelRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CancelRunResponse.ProtoReflect.Descriptor instead.
 func (*CancelRunResponse) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{9}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *CancelRunResponse) GetReplayed() bool {
@@ -660,7 +758,7 @@ type WakeRunRequest struct {
 
 func (x *WakeRunRequest) Reset() {
 	*x = WakeRunRequest{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[10]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -672,7 +770,7 @@ func (x *WakeRunRequest) String() string {
 func (*WakeRunRequest) ProtoMessage() {}
 
 func (x *WakeRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[10]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -685,7 +783,7 @@ func (x *WakeRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WakeRunRequest.ProtoReflect.Descriptor instead.
 func (*WakeRunRequest) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{10}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *WakeRunRequest) GetRunId() string {
@@ -718,7 +816,7 @@ type WakeRunResponse struct {
 
 func (x *WakeRunResponse) Reset() {
 	*x = WakeRunResponse{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[11]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -730,7 +828,7 @@ func (x *WakeRunResponse) String() string {
 func (*WakeRunResponse) ProtoMessage() {}
 
 func (x *WakeRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[11]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -743,7 +841,7 @@ func (x *WakeRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WakeRunResponse.ProtoReflect.Descriptor instead.
 func (*WakeRunResponse) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{11}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *WakeRunResponse) GetCompletedWaits() uint32 {
@@ -768,7 +866,7 @@ type SendEventRequest struct {
 
 func (x *SendEventRequest) Reset() {
 	*x = SendEventRequest{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[12]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -780,7 +878,7 @@ func (x *SendEventRequest) String() string {
 func (*SendEventRequest) ProtoMessage() {}
 
 func (x *SendEventRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[12]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -793,7 +891,7 @@ func (x *SendEventRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendEventRequest.ProtoReflect.Descriptor instead.
 func (*SendEventRequest) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{12}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *SendEventRequest) GetRunId() string {
@@ -841,7 +939,7 @@ type SendEventResponse struct {
 
 func (x *SendEventResponse) Reset() {
 	*x = SendEventResponse{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[13]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -853,7 +951,7 @@ func (x *SendEventResponse) String() string {
 func (*SendEventResponse) ProtoMessage() {}
 
 func (x *SendEventResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[13]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -866,7 +964,7 @@ func (x *SendEventResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SendEventResponse.ProtoReflect.Descriptor instead.
 func (*SendEventResponse) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{13}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *SendEventResponse) GetSlot() uint32 {
@@ -896,7 +994,7 @@ type SetAttributesRequest struct {
 
 func (x *SetAttributesRequest) Reset() {
 	*x = SetAttributesRequest{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[14]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -908,7 +1006,7 @@ func (x *SetAttributesRequest) String() string {
 func (*SetAttributesRequest) ProtoMessage() {}
 
 func (x *SetAttributesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[14]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -921,7 +1019,7 @@ func (x *SetAttributesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAttributesRequest.ProtoReflect.Descriptor instead.
 func (*SetAttributesRequest) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{14}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *SetAttributesRequest) GetRunId() string {
@@ -960,7 +1058,7 @@ type SetAttributesResponse struct {
 
 func (x *SetAttributesResponse) Reset() {
 	*x = SetAttributesResponse{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[15]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -972,7 +1070,7 @@ func (x *SetAttributesResponse) String() string {
 func (*SetAttributesResponse) ProtoMessage() {}
 
 func (x *SetAttributesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[15]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -985,7 +1083,7 @@ func (x *SetAttributesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use SetAttributesResponse.ProtoReflect.Descriptor instead.
 func (*SetAttributesResponse) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{15}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{17}
 }
 
 type RetryRunRequest struct {
@@ -998,7 +1096,7 @@ type RetryRunRequest struct {
 
 func (x *RetryRunRequest) Reset() {
 	*x = RetryRunRequest{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[16]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1010,7 +1108,7 @@ func (x *RetryRunRequest) String() string {
 func (*RetryRunRequest) ProtoMessage() {}
 
 func (x *RetryRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[16]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1023,7 +1121,7 @@ func (x *RetryRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryRunRequest.ProtoReflect.Descriptor instead.
 func (*RetryRunRequest) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{16}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *RetryRunRequest) GetRunId() string {
@@ -1048,7 +1146,7 @@ type RetryRunResponse struct {
 
 func (x *RetryRunResponse) Reset() {
 	*x = RetryRunResponse{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[17]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1060,7 +1158,7 @@ func (x *RetryRunResponse) String() string {
 func (*RetryRunResponse) ProtoMessage() {}
 
 func (x *RetryRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[17]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1073,7 +1171,7 @@ func (x *RetryRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RetryRunResponse.ProtoReflect.Descriptor instead.
 func (*RetryRunResponse) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{17}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{19}
 }
 
 type DeleteRunRequest struct {
@@ -1085,7 +1183,7 @@ type DeleteRunRequest struct {
 
 func (x *DeleteRunRequest) Reset() {
 	*x = DeleteRunRequest{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[18]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1195,7 @@ func (x *DeleteRunRequest) String() string {
 func (*DeleteRunRequest) ProtoMessage() {}
 
 func (x *DeleteRunRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[18]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1208,7 @@ func (x *DeleteRunRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRunRequest.ProtoReflect.Descriptor instead.
 func (*DeleteRunRequest) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{18}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *DeleteRunRequest) GetRunId() string {
@@ -1129,7 +1227,7 @@ type DeleteRunResponse struct {
 
 func (x *DeleteRunResponse) Reset() {
 	*x = DeleteRunResponse{}
-	mi := &file_worldgate_v1_runs_proto_msgTypes[19]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1141,7 +1239,7 @@ func (x *DeleteRunResponse) String() string {
 func (*DeleteRunResponse) ProtoMessage() {}
 
 func (x *DeleteRunResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_worldgate_v1_runs_proto_msgTypes[19]
+	mi := &file_worldgate_v1_runs_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1154,7 +1252,7 @@ func (x *DeleteRunResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteRunResponse.ProtoReflect.Descriptor instead.
 func (*DeleteRunResponse) Descriptor() ([]byte, []int) {
-	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{19}
+	return file_worldgate_v1_runs_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *DeleteRunResponse) GetDeleted() bool {
@@ -1168,7 +1266,7 @@ var File_worldgate_v1_runs_proto protoreflect.FileDescriptor
 
 const file_worldgate_v1_runs_proto_rawDesc = "" +
 	"\n" +
-	"\x17worldgate/v1/runs.proto\x12\fworldgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x19worldgate/v1/access.proto\x1a\x19worldgate/v1/common.proto\x1a\x16worldgate/v1/log.proto\x1a\x18worldgate/v1/views.proto\"\x9d\x05\n" +
+	"\x17worldgate/v1/runs.proto\x12\fworldgate.v1\x1a\x1bbuf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x19worldgate/v1/access.proto\x1a\x19worldgate/v1/causes.proto\x1a\x19worldgate/v1/common.proto\x1a\x16worldgate/v1/log.proto\x1a\x18worldgate/v1/views.proto\"\x9d\x05\n" +
 	"\x0fStartRunRequest\x12\x1f\n" +
 	"\x06run_id\x18\x01 \x01(\tB\b\xbaH\x05r\x03(\x80\x04R\x05runId\x12/\n" +
 	"\rworkflow_name\x18\x02 \x01(\tB\n" +
@@ -1214,7 +1312,13 @@ const file_worldgate_v1_runs_proto_rawDesc = "" +
 	"\x04wait\x18\x02 \x01(\v2\x19.google.protobuf.DurationR\x04wait\x12#\n" +
 	"\romit_payloads\x18\x03 \x01(\bR\fomitPayloads\"6\n" +
 	"\x0fWaitRunResponse\x12#\n" +
-	"\x03run\x18\x01 \x01(\v2\x11.worldgate.v1.RunR\x03run\"W\n" +
+	"\x03run\x18\x01 \x01(\v2\x11.worldgate.v1.RunR\x03run\"6\n" +
+	"\x11ExplainRunRequest\x12!\n" +
+	"\x06run_id\x18\x01 \x01(\tB\n" +
+	"\xbaH\ar\x05\x10\x01(\x80\x04R\x05runId\"f\n" +
+	"\x12ExplainRunResponse\x12+\n" +
+	"\x06causes\x18\x01 \x03(\v2\x13.worldgate.v1.CauseR\x06causes\x12#\n" +
+	"\x03run\x18\x02 \x01(\v2\x11.worldgate.v1.RunR\x03run\"W\n" +
 	"\x10CancelRunRequest\x12!\n" +
 	"\x06run_id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01(\x80\x04R\x05runId\x12 \n" +
@@ -1259,13 +1363,15 @@ const file_worldgate_v1_runs_proto_rawDesc = "" +
 	"\x06run_id\x18\x01 \x01(\tB\n" +
 	"\xbaH\ar\x05\x10\x01(\x80\x04R\x05runId\"-\n" +
 	"\x11DeleteRunResponse\x12\x18\n" +
-	"\adeleted\x18\x01 \x01(\bR\adeleted2\xdc\x06\n" +
+	"\adeleted\x18\x01 \x01(\bR\adeleted2\xb7\a\n" +
 	"\n" +
 	"RunService\x12P\n" +
 	"\bStartRun\x12\x1d.worldgate.v1.StartRunRequest\x1a\x1e.worldgate.v1.StartRunResponse\"\x05\x92\x84\x1c\x01\x02\x12M\n" +
 	"\x06GetRun\x12\x1b.worldgate.v1.GetRunRequest\x1a\x1c.worldgate.v1.GetRunResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01\x12S\n" +
 	"\bListRuns\x12\x1d.worldgate.v1.ListRunsRequest\x1a\x1e.worldgate.v1.ListRunsResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01\x12P\n" +
-	"\aWaitRun\x12\x1c.worldgate.v1.WaitRunRequest\x1a\x1d.worldgate.v1.WaitRunResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01\x12V\n" +
+	"\aWaitRun\x12\x1c.worldgate.v1.WaitRunRequest\x1a\x1d.worldgate.v1.WaitRunResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01\x12Y\n" +
+	"\n" +
+	"ExplainRun\x12\x1f.worldgate.v1.ExplainRunRequest\x1a .worldgate.v1.ExplainRunResponse\"\b\x92\x84\x1c\x01\x01\x90\x02\x01\x12V\n" +
 	"\tCancelRun\x12\x1e.worldgate.v1.CancelRunRequest\x1a\x1f.worldgate.v1.CancelRunResponse\"\b\x92\x84\x1c\x01\x02\x90\x02\x02\x12M\n" +
 	"\aWakeRun\x12\x1c.worldgate.v1.WakeRunRequest\x1a\x1d.worldgate.v1.WakeRunResponse\"\x05\x92\x84\x1c\x01\x02\x12S\n" +
 	"\tSendEvent\x12\x1e.worldgate.v1.SendEventRequest\x1a\x1f.worldgate.v1.SendEventResponse\"\x05\x92\x84\x1c\x01\x02\x12`\n" +
@@ -1285,7 +1391,7 @@ func file_worldgate_v1_runs_proto_rawDescGZIP() []byte {
 	return file_worldgate_v1_runs_proto_rawDescData
 }
 
-var file_worldgate_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 21)
+var file_worldgate_v1_runs_proto_msgTypes = make([]protoimpl.MessageInfo, 23)
 var file_worldgate_v1_runs_proto_goTypes = []any{
 	(*StartRunRequest)(nil),       // 0: worldgate.v1.StartRunRequest
 	(*StartRunResponse)(nil),      // 1: worldgate.v1.StartRunResponse
@@ -1295,66 +1401,73 @@ var file_worldgate_v1_runs_proto_goTypes = []any{
 	(*ListRunsResponse)(nil),      // 5: worldgate.v1.ListRunsResponse
 	(*WaitRunRequest)(nil),        // 6: worldgate.v1.WaitRunRequest
 	(*WaitRunResponse)(nil),       // 7: worldgate.v1.WaitRunResponse
-	(*CancelRunRequest)(nil),      // 8: worldgate.v1.CancelRunRequest
-	(*CancelRunResponse)(nil),     // 9: worldgate.v1.CancelRunResponse
-	(*WakeRunRequest)(nil),        // 10: worldgate.v1.WakeRunRequest
-	(*WakeRunResponse)(nil),       // 11: worldgate.v1.WakeRunResponse
-	(*SendEventRequest)(nil),      // 12: worldgate.v1.SendEventRequest
-	(*SendEventResponse)(nil),     // 13: worldgate.v1.SendEventResponse
-	(*SetAttributesRequest)(nil),  // 14: worldgate.v1.SetAttributesRequest
-	(*SetAttributesResponse)(nil), // 15: worldgate.v1.SetAttributesResponse
-	(*RetryRunRequest)(nil),       // 16: worldgate.v1.RetryRunRequest
-	(*RetryRunResponse)(nil),      // 17: worldgate.v1.RetryRunResponse
-	(*DeleteRunRequest)(nil),      // 18: worldgate.v1.DeleteRunRequest
-	(*DeleteRunResponse)(nil),     // 19: worldgate.v1.DeleteRunResponse
-	nil,                           // 20: worldgate.v1.StartRunRequest.AttributesEntry
-	(*Payload)(nil),               // 21: worldgate.v1.Payload
-	(*durationpb.Duration)(nil),   // 22: google.protobuf.Duration
-	(*Run)(nil),                   // 23: worldgate.v1.Run
-	(RunStatus)(0),                // 24: worldgate.v1.RunStatus
-	(*Page)(nil),                  // 25: worldgate.v1.Page
-	(*PageInfo)(nil),              // 26: worldgate.v1.PageInfo
-	(*AttributeChange)(nil),       // 27: worldgate.v1.AttributeChange
+	(*ExplainRunRequest)(nil),     // 8: worldgate.v1.ExplainRunRequest
+	(*ExplainRunResponse)(nil),    // 9: worldgate.v1.ExplainRunResponse
+	(*CancelRunRequest)(nil),      // 10: worldgate.v1.CancelRunRequest
+	(*CancelRunResponse)(nil),     // 11: worldgate.v1.CancelRunResponse
+	(*WakeRunRequest)(nil),        // 12: worldgate.v1.WakeRunRequest
+	(*WakeRunResponse)(nil),       // 13: worldgate.v1.WakeRunResponse
+	(*SendEventRequest)(nil),      // 14: worldgate.v1.SendEventRequest
+	(*SendEventResponse)(nil),     // 15: worldgate.v1.SendEventResponse
+	(*SetAttributesRequest)(nil),  // 16: worldgate.v1.SetAttributesRequest
+	(*SetAttributesResponse)(nil), // 17: worldgate.v1.SetAttributesResponse
+	(*RetryRunRequest)(nil),       // 18: worldgate.v1.RetryRunRequest
+	(*RetryRunResponse)(nil),      // 19: worldgate.v1.RetryRunResponse
+	(*DeleteRunRequest)(nil),      // 20: worldgate.v1.DeleteRunRequest
+	(*DeleteRunResponse)(nil),     // 21: worldgate.v1.DeleteRunResponse
+	nil,                           // 22: worldgate.v1.StartRunRequest.AttributesEntry
+	(*Payload)(nil),               // 23: worldgate.v1.Payload
+	(*durationpb.Duration)(nil),   // 24: google.protobuf.Duration
+	(*Run)(nil),                   // 25: worldgate.v1.Run
+	(RunStatus)(0),                // 26: worldgate.v1.RunStatus
+	(*Page)(nil),                  // 27: worldgate.v1.Page
+	(*PageInfo)(nil),              // 28: worldgate.v1.PageInfo
+	(*Cause)(nil),                 // 29: worldgate.v1.Cause
+	(*AttributeChange)(nil),       // 30: worldgate.v1.AttributeChange
 }
 var file_worldgate_v1_runs_proto_depIdxs = []int32{
-	21, // 0: worldgate.v1.StartRunRequest.input:type_name -> worldgate.v1.Payload
-	20, // 1: worldgate.v1.StartRunRequest.attributes:type_name -> worldgate.v1.StartRunRequest.AttributesEntry
-	22, // 2: worldgate.v1.StartRunRequest.wait:type_name -> google.protobuf.Duration
-	23, // 3: worldgate.v1.StartRunResponse.run:type_name -> worldgate.v1.Run
-	23, // 4: worldgate.v1.GetRunResponse.run:type_name -> worldgate.v1.Run
-	24, // 5: worldgate.v1.ListRunsRequest.statuses:type_name -> worldgate.v1.RunStatus
-	25, // 6: worldgate.v1.ListRunsRequest.page:type_name -> worldgate.v1.Page
-	23, // 7: worldgate.v1.ListRunsResponse.runs:type_name -> worldgate.v1.Run
-	26, // 8: worldgate.v1.ListRunsResponse.page:type_name -> worldgate.v1.PageInfo
-	22, // 9: worldgate.v1.WaitRunRequest.wait:type_name -> google.protobuf.Duration
-	23, // 10: worldgate.v1.WaitRunResponse.run:type_name -> worldgate.v1.Run
-	21, // 11: worldgate.v1.SendEventRequest.payload:type_name -> worldgate.v1.Payload
-	27, // 12: worldgate.v1.SetAttributesRequest.changes:type_name -> worldgate.v1.AttributeChange
-	0,  // 13: worldgate.v1.RunService.StartRun:input_type -> worldgate.v1.StartRunRequest
-	2,  // 14: worldgate.v1.RunService.GetRun:input_type -> worldgate.v1.GetRunRequest
-	4,  // 15: worldgate.v1.RunService.ListRuns:input_type -> worldgate.v1.ListRunsRequest
-	6,  // 16: worldgate.v1.RunService.WaitRun:input_type -> worldgate.v1.WaitRunRequest
-	8,  // 17: worldgate.v1.RunService.CancelRun:input_type -> worldgate.v1.CancelRunRequest
-	10, // 18: worldgate.v1.RunService.WakeRun:input_type -> worldgate.v1.WakeRunRequest
-	12, // 19: worldgate.v1.RunService.SendEvent:input_type -> worldgate.v1.SendEventRequest
-	14, // 20: worldgate.v1.RunService.SetAttributes:input_type -> worldgate.v1.SetAttributesRequest
-	16, // 21: worldgate.v1.RunService.RetryRun:input_type -> worldgate.v1.RetryRunRequest
-	18, // 22: worldgate.v1.RunService.DeleteRun:input_type -> worldgate.v1.DeleteRunRequest
-	1,  // 23: worldgate.v1.RunService.StartRun:output_type -> worldgate.v1.StartRunResponse
-	3,  // 24: worldgate.v1.RunService.GetRun:output_type -> worldgate.v1.GetRunResponse
-	5,  // 25: worldgate.v1.RunService.ListRuns:output_type -> worldgate.v1.ListRunsResponse
-	7,  // 26: worldgate.v1.RunService.WaitRun:output_type -> worldgate.v1.WaitRunResponse
-	9,  // 27: worldgate.v1.RunService.CancelRun:output_type -> worldgate.v1.CancelRunResponse
-	11, // 28: worldgate.v1.RunService.WakeRun:output_type -> worldgate.v1.WakeRunResponse
-	13, // 29: worldgate.v1.RunService.SendEvent:output_type -> worldgate.v1.SendEventResponse
-	15, // 30: worldgate.v1.RunService.SetAttributes:output_type -> worldgate.v1.SetAttributesResponse
-	17, // 31: worldgate.v1.RunService.RetryRun:output_type -> worldgate.v1.RetryRunResponse
-	19, // 32: worldgate.v1.RunService.DeleteRun:output_type -> worldgate.v1.DeleteRunResponse
-	23, // [23:33] is the sub-list for method output_type
-	13, // [13:23] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	23, // 0: worldgate.v1.StartRunRequest.input:type_name -> worldgate.v1.Payload
+	22, // 1: worldgate.v1.StartRunRequest.attributes:type_name -> worldgate.v1.StartRunRequest.AttributesEntry
+	24, // 2: worldgate.v1.StartRunRequest.wait:type_name -> google.protobuf.Duration
+	25, // 3: worldgate.v1.StartRunResponse.run:type_name -> worldgate.v1.Run
+	25, // 4: worldgate.v1.GetRunResponse.run:type_name -> worldgate.v1.Run
+	26, // 5: worldgate.v1.ListRunsRequest.statuses:type_name -> worldgate.v1.RunStatus
+	27, // 6: worldgate.v1.ListRunsRequest.page:type_name -> worldgate.v1.Page
+	25, // 7: worldgate.v1.ListRunsResponse.runs:type_name -> worldgate.v1.Run
+	28, // 8: worldgate.v1.ListRunsResponse.page:type_name -> worldgate.v1.PageInfo
+	24, // 9: worldgate.v1.WaitRunRequest.wait:type_name -> google.protobuf.Duration
+	25, // 10: worldgate.v1.WaitRunResponse.run:type_name -> worldgate.v1.Run
+	29, // 11: worldgate.v1.ExplainRunResponse.causes:type_name -> worldgate.v1.Cause
+	25, // 12: worldgate.v1.ExplainRunResponse.run:type_name -> worldgate.v1.Run
+	23, // 13: worldgate.v1.SendEventRequest.payload:type_name -> worldgate.v1.Payload
+	30, // 14: worldgate.v1.SetAttributesRequest.changes:type_name -> worldgate.v1.AttributeChange
+	0,  // 15: worldgate.v1.RunService.StartRun:input_type -> worldgate.v1.StartRunRequest
+	2,  // 16: worldgate.v1.RunService.GetRun:input_type -> worldgate.v1.GetRunRequest
+	4,  // 17: worldgate.v1.RunService.ListRuns:input_type -> worldgate.v1.ListRunsRequest
+	6,  // 18: worldgate.v1.RunService.WaitRun:input_type -> worldgate.v1.WaitRunRequest
+	8,  // 19: worldgate.v1.RunService.ExplainRun:input_type -> worldgate.v1.ExplainRunRequest
+	10, // 20: worldgate.v1.RunService.CancelRun:input_type -> worldgate.v1.CancelRunRequest
+	12, // 21: worldgate.v1.RunService.WakeRun:input_type -> worldgate.v1.WakeRunRequest
+	14, // 22: worldgate.v1.RunService.SendEvent:input_type -> worldgate.v1.SendEventRequest
+	16, // 23: worldgate.v1.RunService.SetAttributes:input_type -> worldgate.v1.SetAttributesRequest
+	18, // 24: worldgate.v1.RunService.RetryRun:input_type -> worldgate.v1.RetryRunRequest
+	20, // 25: worldgate.v1.RunService.DeleteRun:input_type -> worldgate.v1.DeleteRunRequest
+	1,  // 26: worldgate.v1.RunService.StartRun:output_type -> worldgate.v1.StartRunResponse
+	3,  // 27: worldgate.v1.RunService.GetRun:output_type -> worldgate.v1.GetRunResponse
+	5,  // 28: worldgate.v1.RunService.ListRuns:output_type -> worldgate.v1.ListRunsResponse
+	7,  // 29: worldgate.v1.RunService.WaitRun:output_type -> worldgate.v1.WaitRunResponse
+	9,  // 30: worldgate.v1.RunService.ExplainRun:output_type -> worldgate.v1.ExplainRunResponse
+	11, // 31: worldgate.v1.RunService.CancelRun:output_type -> worldgate.v1.CancelRunResponse
+	13, // 32: worldgate.v1.RunService.WakeRun:output_type -> worldgate.v1.WakeRunResponse
+	15, // 33: worldgate.v1.RunService.SendEvent:output_type -> worldgate.v1.SendEventResponse
+	17, // 34: worldgate.v1.RunService.SetAttributes:output_type -> worldgate.v1.SetAttributesResponse
+	19, // 35: worldgate.v1.RunService.RetryRun:output_type -> worldgate.v1.RetryRunResponse
+	21, // 36: worldgate.v1.RunService.DeleteRun:output_type -> worldgate.v1.DeleteRunResponse
+	26, // [26:37] is the sub-list for method output_type
+	15, // [15:26] is the sub-list for method input_type
+	15, // [15:15] is the sub-list for extension type_name
+	15, // [15:15] is the sub-list for extension extendee
+	0,  // [0:15] is the sub-list for field type_name
 }
 
 func init() { file_worldgate_v1_runs_proto_init() }
@@ -1363,6 +1476,7 @@ func file_worldgate_v1_runs_proto_init() {
 		return
 	}
 	file_worldgate_v1_access_proto_init()
+	file_worldgate_v1_causes_proto_init()
 	file_worldgate_v1_common_proto_init()
 	file_worldgate_v1_log_proto_init()
 	file_worldgate_v1_views_proto_init()
@@ -1372,7 +1486,7 @@ func file_worldgate_v1_runs_proto_init() {
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_worldgate_v1_runs_proto_rawDesc), len(file_worldgate_v1_runs_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   21,
+			NumMessages:   23,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -23,6 +23,7 @@ const (
 	RunService_GetRun_FullMethodName        = "/worldgate.v1.RunService/GetRun"
 	RunService_ListRuns_FullMethodName      = "/worldgate.v1.RunService/ListRuns"
 	RunService_WaitRun_FullMethodName       = "/worldgate.v1.RunService/WaitRun"
+	RunService_ExplainRun_FullMethodName    = "/worldgate.v1.RunService/ExplainRun"
 	RunService_CancelRun_FullMethodName     = "/worldgate.v1.RunService/CancelRun"
 	RunService_WakeRun_FullMethodName       = "/worldgate.v1.RunService/WakeRun"
 	RunService_SendEvent_FullMethodName     = "/worldgate.v1.RunService/SendEvent"
@@ -48,6 +49,9 @@ type RunServiceClient interface {
 	// Waits for a run to finish. When time runs out it returns the run as it stands. Errors:
 	// RUN_NOT_FOUND. Safe to repeat.
 	WaitRun(ctx context.Context, in *WaitRunRequest, opts ...grpc.CallOption) (*WaitRunResponse, error)
+	// Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+	// 500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+	ExplainRun(ctx context.Context, in *ExplainRunRequest, opts ...grpc.CallOption) (*ExplainRunResponse, error)
 	// Appends `run_cancelled`. Errors: RUN_NOT_FOUND, RUN_FINISHED if it completed or failed. Safe to repeat.
 	CancelRun(ctx context.Context, in *CancelRunRequest, opts ...grpc.CallOption) (*CancelRunResponse, error)
 	// Completes open waits now, and wakes the run even if there were none. A finished run is left alone.
@@ -110,6 +114,16 @@ func (c *runServiceClient) WaitRun(ctx context.Context, in *WaitRunRequest, opts
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(WaitRunResponse)
 	err := c.cc.Invoke(ctx, RunService_WaitRun_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *runServiceClient) ExplainRun(ctx context.Context, in *ExplainRunRequest, opts ...grpc.CallOption) (*ExplainRunResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ExplainRunResponse)
+	err := c.cc.Invoke(ctx, RunService_ExplainRun_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -193,6 +207,9 @@ type RunServiceServer interface {
 	// Waits for a run to finish. When time runs out it returns the run as it stands. Errors:
 	// RUN_NOT_FOUND. Safe to repeat.
 	WaitRun(context.Context, *WaitRunRequest) (*WaitRunResponse, error)
+	// Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+	// 500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+	ExplainRun(context.Context, *ExplainRunRequest) (*ExplainRunResponse, error)
 	// Appends `run_cancelled`. Errors: RUN_NOT_FOUND, RUN_FINISHED if it completed or failed. Safe to repeat.
 	CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error)
 	// Completes open waits now, and wakes the run even if there were none. A finished run is left alone.
@@ -232,6 +249,9 @@ func (UnimplementedRunServiceServer) ListRuns(context.Context, *ListRunsRequest)
 }
 func (UnimplementedRunServiceServer) WaitRun(context.Context, *WaitRunRequest) (*WaitRunResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method WaitRun not implemented")
+}
+func (UnimplementedRunServiceServer) ExplainRun(context.Context, *ExplainRunRequest) (*ExplainRunResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ExplainRun not implemented")
 }
 func (UnimplementedRunServiceServer) CancelRun(context.Context, *CancelRunRequest) (*CancelRunResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method CancelRun not implemented")
@@ -340,6 +360,24 @@ func _RunService_WaitRun_Handler(srv interface{}, ctx context.Context, dec func(
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(RunServiceServer).WaitRun(ctx, req.(*WaitRunRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _RunService_ExplainRun_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ExplainRunRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(RunServiceServer).ExplainRun(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: RunService_ExplainRun_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(RunServiceServer).ExplainRun(ctx, req.(*ExplainRunRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -474,6 +512,10 @@ var RunService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "WaitRun",
 			Handler:    _RunService_WaitRun_Handler,
+		},
+		{
+			MethodName: "ExplainRun",
+			Handler:    _RunService_ExplainRun_Handler,
 		},
 		{
 			MethodName: "CancelRun",

@@ -8,6 +8,8 @@ import { file_buf_validate_validate } from "../../buf/validate/validate_pb.js";
 import type { Duration } from "@bufbuild/protobuf/wkt";
 import { file_google_protobuf_duration } from "@bufbuild/protobuf/wkt";
 import { file_worldgate_v1_access } from "./access_pb.js";
+import type { Cause } from "./causes_pb.js";
+import { file_worldgate_v1_causes } from "./causes_pb.js";
 import type { Page, PageInfo, Payload } from "./common_pb.js";
 import { file_worldgate_v1_common } from "./common_pb.js";
 import type { AttributeChange } from "./log_pb.js";
@@ -20,7 +22,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file worldgate/v1/runs.proto.
  */
 export const file_worldgate_v1_runs: GenFile = /*@__PURE__*/
-  fileDesc("Chd3b3JsZGdhdGUvdjEvcnVucy5wcm90bxIMd29ybGRnYXRlLnYxIoEECg9TdGFydFJ1blJlcXVlc3QSGAoGcnVuX2lkGAEgASgJQgi6SAVyAyiABBIhCg13b3JrZmxvd19uYW1lGAIgASgJQgq6SAdyBRABKIAEEiQKBWlucHV0GAMgASgLMhUud29ybGRnYXRlLnYxLlBheWxvYWQSHAoKcmVxdWVzdF9pZBgEIAEoCUIIukgFcgMogAISQQoKYXR0cmlidXRlcxgFIAMoCzItLndvcmxkZ2F0ZS52MS5TdGFydFJ1blJlcXVlc3QuQXR0cmlidXRlc0VudHJ5EhcKBXF1ZXVlGAYgASgJQgi6SAVyAyiAAhIUCgNzZGsYByABKAlCB7pIBHICKEASHwoNZGVwbG95bWVudF9pZBgIIAEoCUIIukgFcgMogAISFwoPc3RhcnRfb25fbGF0ZXN0GAkgASgIEiQKEWV4ZWN1dGlvbl9jb250ZXh0GAogASgMQgm6SAZ6BBiAgAQSIQoPYWNrX2xlYXNlX3Rva2VuGAsgASgJQgi6SAVyAyiAEBInCgR3YWl0GAwgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhwKC3RyYWNlcGFyZW50GA0gASgJQge6SARyAig3GjEKD0F0dHJpYnV0ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIkQKEFN0YXJ0UnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud29ybGRnYXRlLnYxLlJ1bhIQCghyZXBsYXllZBgCIAEoCCJCCg1HZXRSdW5SZXF1ZXN0EhoKBnJ1bl9pZBgBIAEoCUIKukgHcgUQASiABBIVCg1vbWl0X3BheWxvYWRzGAIgASgIIjAKDkdldFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndvcmxkZ2F0ZS52MS5SdW4iqQEKD0xpc3RSdW5zUmVxdWVzdBIfCg13b3JrZmxvd19uYW1lGAEgASgJQgi6SAVyAyiABBI8CghzdGF0dXNlcxgCIAMoDjIXLndvcmxkZ2F0ZS52MS5SdW5TdGF0dXNCEbpIDpIBCxAQIgeCAQQQASAAEiAKBHBhZ2UYAyABKAsyEi53b3JsZGdhdGUudjEuUGFnZRIVCg1vbWl0X3BheWxvYWRzGAQgASgIIlkKEExpc3RSdW5zUmVzcG9uc2USHwoEcnVucxgBIAMoCzIRLndvcmxkZ2F0ZS52MS5SdW4SJAoEcGFnZRgCIAEoCzIWLndvcmxkZ2F0ZS52MS5QYWdlSW5mbyJsCg5XYWl0UnVuUmVxdWVzdBIaCgZydW5faWQYASABKAlCCrpIB3IFEAEogAQSJwoEd2FpdBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIVCg1vbWl0X3BheWxvYWRzGAMgASgIIjEKD1dhaXRSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53b3JsZGdhdGUudjEuUnVuIkgKEENhbmNlbFJ1blJlcXVlc3QSGgoGcnVuX2lkGAEgASgJQgq6SAdyBRABKIAEEhgKBnJlYXNvbhgCIAEoCUIIukgFcgMogCAiJQoRQ2FuY2VsUnVuUmVzcG9uc2USEAoIcmVwbGF5ZWQYASABKAgicAoOV2FrZVJ1blJlcXVlc3QSGgoGcnVuX2lkGAEgASgJQgq6SAdyBRABKIAEEiQKCHdhaXRfaWRzGAIgAygJQhK6SA+SAQwQ6AciB3IFEAEogAgSHAoKcmVxdWVzdF9pZBgDIAEoCUIIukgFcgMogAIiKgoPV2FrZVJ1blJlc3BvbnNlEhcKD2NvbXBsZXRlZF93YWl0cxgBIAEoDSKxAQoQU2VuZEV2ZW50UmVxdWVzdBIaCgZydW5faWQYASABKAlCCrpIB3IFEAEogAQSGAoEbmFtZRgCIAEoCUIKukgHcgUQASiABBImCgdwYXlsb2FkGAMgASgLMhUud29ybGRnYXRlLnYxLlBheWxvYWQSHAoKcmVxdWVzdF9pZBgEIAEoCUIIukgFcgMogAQSIQoPYWNrX2xlYXNlX3Rva2VuGAUgASgJQgi6SAVyAyiAECIzChFTZW5kRXZlbnRSZXNwb25zZRIMCgRzbG90GAEgASgNEhAKCHJlcGxheWVkGAIgASgIIqUBChRTZXRBdHRyaWJ1dGVzUmVxdWVzdBIaCgZydW5faWQYASABKAlCCrpIB3IFEAEogAQSOQoHY2hhbmdlcxgCIAMoCzIdLndvcmxkZ2F0ZS52MS5BdHRyaWJ1dGVDaGFuZ2VCCbpIBpIBAxCAARIcCgpyZXF1ZXN0X2lkGAMgASgJQgi6SAVyAyiAAhIYCgVleHRyYRgEIAEoDEIJukgGegQYgIAEIhcKFVNldEF0dHJpYnV0ZXNSZXNwb25zZSJLCg9SZXRyeVJ1blJlcXVlc3QSGgoGcnVuX2lkGAEgASgJQgq6SAdyBRABKIAEEhwKCnJlcXVlc3RfaWQYAiABKAlCCLpIBXIDKIACIhIKEFJldHJ5UnVuUmVzcG9uc2UiLgoQRGVsZXRlUnVuUmVxdWVzdBIaCgZydW5faWQYASABKAlCCrpIB3IFEAEogAQiJAoRRGVsZXRlUnVuUmVzcG9uc2USDwoHZGVsZXRlZBgBIAEoCDLcBgoKUnVuU2VydmljZRJQCghTdGFydFJ1bhIdLndvcmxkZ2F0ZS52MS5TdGFydFJ1blJlcXVlc3QaHi53b3JsZGdhdGUudjEuU3RhcnRSdW5SZXNwb25zZSIFkoQcAQISTQoGR2V0UnVuEhsud29ybGRnYXRlLnYxLkdldFJ1blJlcXVlc3QaHC53b3JsZGdhdGUudjEuR2V0UnVuUmVzcG9uc2UiCJACAZKEHAEBElMKCExpc3RSdW5zEh0ud29ybGRnYXRlLnYxLkxpc3RSdW5zUmVxdWVzdBoeLndvcmxkZ2F0ZS52MS5MaXN0UnVuc1Jlc3BvbnNlIgiQAgGShBwBARJQCgdXYWl0UnVuEhwud29ybGRnYXRlLnYxLldhaXRSdW5SZXF1ZXN0Gh0ud29ybGRnYXRlLnYxLldhaXRSdW5SZXNwb25zZSIIkAIBkoQcAQESVgoJQ2FuY2VsUnVuEh4ud29ybGRnYXRlLnYxLkNhbmNlbFJ1blJlcXVlc3QaHy53b3JsZGdhdGUudjEuQ2FuY2VsUnVuUmVzcG9uc2UiCJACApKEHAECEk0KB1dha2VSdW4SHC53b3JsZGdhdGUudjEuV2FrZVJ1blJlcXVlc3QaHS53b3JsZGdhdGUudjEuV2FrZVJ1blJlc3BvbnNlIgWShBwBAhJTCglTZW5kRXZlbnQSHi53b3JsZGdhdGUudjEuU2VuZEV2ZW50UmVxdWVzdBofLndvcmxkZ2F0ZS52MS5TZW5kRXZlbnRSZXNwb25zZSIFkoQcAQISYAoNU2V0QXR0cmlidXRlcxIiLndvcmxkZ2F0ZS52MS5TZXRBdHRyaWJ1dGVzUmVxdWVzdBojLndvcmxkZ2F0ZS52MS5TZXRBdHRyaWJ1dGVzUmVzcG9uc2UiBpKEHAICAxJQCghSZXRyeVJ1bhIdLndvcmxkZ2F0ZS52MS5SZXRyeVJ1blJlcXVlc3QaHi53b3JsZGdhdGUudjEuUmV0cnlSdW5SZXNwb25zZSIFkoQcAQISVgoJRGVsZXRlUnVuEh4ud29ybGRnYXRlLnYxLkRlbGV0ZVJ1blJlcXVlc3QaHy53b3JsZGdhdGUudjEuRGVsZXRlUnVuUmVzcG9uc2UiCJACApKEHAEEQjpaOHdvcmxkZ2F0ZS5pbnZhbGlkL3dvcmxkZ2F0ZS9nZW4vd29ybGRnYXRlL3YxO3dvcmxkZ2F0ZXYxYgZwcm90bzM", [file_buf_validate_validate, file_google_protobuf_duration, file_worldgate_v1_access, file_worldgate_v1_common, file_worldgate_v1_log, file_worldgate_v1_views]);
+  fileDesc("Chd3b3JsZGdhdGUvdjEvcnVucy5wcm90bxIMd29ybGRnYXRlLnYxIoEECg9TdGFydFJ1blJlcXVlc3QSGAoGcnVuX2lkGAEgASgJQgi6SAVyAyiABBIhCg13b3JrZmxvd19uYW1lGAIgASgJQgq6SAdyBRABKIAEEiQKBWlucHV0GAMgASgLMhUud29ybGRnYXRlLnYxLlBheWxvYWQSHAoKcmVxdWVzdF9pZBgEIAEoCUIIukgFcgMogAISQQoKYXR0cmlidXRlcxgFIAMoCzItLndvcmxkZ2F0ZS52MS5TdGFydFJ1blJlcXVlc3QuQXR0cmlidXRlc0VudHJ5EhcKBXF1ZXVlGAYgASgJQgi6SAVyAyiAAhIUCgNzZGsYByABKAlCB7pIBHICKEASHwoNZGVwbG95bWVudF9pZBgIIAEoCUIIukgFcgMogAISFwoPc3RhcnRfb25fbGF0ZXN0GAkgASgIEiQKEWV4ZWN1dGlvbl9jb250ZXh0GAogASgMQgm6SAZ6BBiAgAQSIQoPYWNrX2xlYXNlX3Rva2VuGAsgASgJQgi6SAVyAyiAEBInCgR3YWl0GAwgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEhwKC3RyYWNlcGFyZW50GA0gASgJQge6SARyAig3GjEKD0F0dHJpYnV0ZXNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBIkQKEFN0YXJ0UnVuUmVzcG9uc2USHgoDcnVuGAEgASgLMhEud29ybGRnYXRlLnYxLlJ1bhIQCghyZXBsYXllZBgCIAEoCCJCCg1HZXRSdW5SZXF1ZXN0EhoKBnJ1bl9pZBgBIAEoCUIKukgHcgUQASiABBIVCg1vbWl0X3BheWxvYWRzGAIgASgIIjAKDkdldFJ1blJlc3BvbnNlEh4KA3J1bhgBIAEoCzIRLndvcmxkZ2F0ZS52MS5SdW4iqQEKD0xpc3RSdW5zUmVxdWVzdBIfCg13b3JrZmxvd19uYW1lGAEgASgJQgi6SAVyAyiABBI8CghzdGF0dXNlcxgCIAMoDjIXLndvcmxkZ2F0ZS52MS5SdW5TdGF0dXNCEbpIDpIBCxAQIgeCAQQQASAAEiAKBHBhZ2UYAyABKAsyEi53b3JsZGdhdGUudjEuUGFnZRIVCg1vbWl0X3BheWxvYWRzGAQgASgIIlkKEExpc3RSdW5zUmVzcG9uc2USHwoEcnVucxgBIAMoCzIRLndvcmxkZ2F0ZS52MS5SdW4SJAoEcGFnZRgCIAEoCzIWLndvcmxkZ2F0ZS52MS5QYWdlSW5mbyJsCg5XYWl0UnVuUmVxdWVzdBIaCgZydW5faWQYASABKAlCCrpIB3IFEAEogAQSJwoEd2FpdBgCIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIVCg1vbWl0X3BheWxvYWRzGAMgASgIIjEKD1dhaXRSdW5SZXNwb25zZRIeCgNydW4YASABKAsyES53b3JsZGdhdGUudjEuUnVuIi8KEUV4cGxhaW5SdW5SZXF1ZXN0EhoKBnJ1bl9pZBgBIAEoCUIKukgHcgUQASiABCJZChJFeHBsYWluUnVuUmVzcG9uc2USIwoGY2F1c2VzGAEgAygLMhMud29ybGRnYXRlLnYxLkNhdXNlEh4KA3J1bhgCIAEoCzIRLndvcmxkZ2F0ZS52MS5SdW4iSAoQQ2FuY2VsUnVuUmVxdWVzdBIaCgZydW5faWQYASABKAlCCrpIB3IFEAEogAQSGAoGcmVhc29uGAIgASgJQgi6SAVyAyiAICIlChFDYW5jZWxSdW5SZXNwb25zZRIQCghyZXBsYXllZBgBIAEoCCJwCg5XYWtlUnVuUmVxdWVzdBIaCgZydW5faWQYASABKAlCCrpIB3IFEAEogAQSJAoId2FpdF9pZHMYAiADKAlCErpID5IBDBDoByIHcgUQASiACBIcCgpyZXF1ZXN0X2lkGAMgASgJQgi6SAVyAyiAAiIqCg9XYWtlUnVuUmVzcG9uc2USFwoPY29tcGxldGVkX3dhaXRzGAEgASgNIrEBChBTZW5kRXZlbnRSZXF1ZXN0EhoKBnJ1bl9pZBgBIAEoCUIKukgHcgUQASiABBIYCgRuYW1lGAIgASgJQgq6SAdyBRABKIAEEiYKB3BheWxvYWQYAyABKAsyFS53b3JsZGdhdGUudjEuUGF5bG9hZBIcCgpyZXF1ZXN0X2lkGAQgASgJQgi6SAVyAyiABBIhCg9hY2tfbGVhc2VfdG9rZW4YBSABKAlCCLpIBXIDKIAQIjMKEVNlbmRFdmVudFJlc3BvbnNlEgwKBHNsb3QYASABKA0SEAoIcmVwbGF5ZWQYAiABKAgipQEKFFNldEF0dHJpYnV0ZXNSZXF1ZXN0EhoKBnJ1bl9pZBgBIAEoCUIKukgHcgUQASiABBI5CgdjaGFuZ2VzGAIgAygLMh0ud29ybGRnYXRlLnYxLkF0dHJpYnV0ZUNoYW5nZUIJukgGkgEDEIABEhwKCnJlcXVlc3RfaWQYAyABKAlCCLpIBXIDKIACEhgKBWV4dHJhGAQgASgMQgm6SAZ6BBiAgAQiFwoVU2V0QXR0cmlidXRlc1Jlc3BvbnNlIksKD1JldHJ5UnVuUmVxdWVzdBIaCgZydW5faWQYASABKAlCCrpIB3IFEAEogAQSHAoKcmVxdWVzdF9pZBgCIAEoCUIIukgFcgMogAIiEgoQUmV0cnlSdW5SZXNwb25zZSIuChBEZWxldGVSdW5SZXF1ZXN0EhoKBnJ1bl9pZBgBIAEoCUIKukgHcgUQASiABCIkChFEZWxldGVSdW5SZXNwb25zZRIPCgdkZWxldGVkGAEgASgIMrcHCgpSdW5TZXJ2aWNlElAKCFN0YXJ0UnVuEh0ud29ybGRnYXRlLnYxLlN0YXJ0UnVuUmVxdWVzdBoeLndvcmxkZ2F0ZS52MS5TdGFydFJ1blJlc3BvbnNlIgWShBwBAhJNCgZHZXRSdW4SGy53b3JsZGdhdGUudjEuR2V0UnVuUmVxdWVzdBocLndvcmxkZ2F0ZS52MS5HZXRSdW5SZXNwb25zZSIIkAIBkoQcAQESUwoITGlzdFJ1bnMSHS53b3JsZGdhdGUudjEuTGlzdFJ1bnNSZXF1ZXN0Gh4ud29ybGRnYXRlLnYxLkxpc3RSdW5zUmVzcG9uc2UiCJACAZKEHAEBElAKB1dhaXRSdW4SHC53b3JsZGdhdGUudjEuV2FpdFJ1blJlcXVlc3QaHS53b3JsZGdhdGUudjEuV2FpdFJ1blJlc3BvbnNlIgiQAgGShBwBARJZCgpFeHBsYWluUnVuEh8ud29ybGRnYXRlLnYxLkV4cGxhaW5SdW5SZXF1ZXN0GiAud29ybGRnYXRlLnYxLkV4cGxhaW5SdW5SZXNwb25zZSIIkAIBkoQcAQESVgoJQ2FuY2VsUnVuEh4ud29ybGRnYXRlLnYxLkNhbmNlbFJ1blJlcXVlc3QaHy53b3JsZGdhdGUudjEuQ2FuY2VsUnVuUmVzcG9uc2UiCJACApKEHAECEk0KB1dha2VSdW4SHC53b3JsZGdhdGUudjEuV2FrZVJ1blJlcXVlc3QaHS53b3JsZGdhdGUudjEuV2FrZVJ1blJlc3BvbnNlIgWShBwBAhJTCglTZW5kRXZlbnQSHi53b3JsZGdhdGUudjEuU2VuZEV2ZW50UmVxdWVzdBofLndvcmxkZ2F0ZS52MS5TZW5kRXZlbnRSZXNwb25zZSIFkoQcAQISYAoNU2V0QXR0cmlidXRlcxIiLndvcmxkZ2F0ZS52MS5TZXRBdHRyaWJ1dGVzUmVxdWVzdBojLndvcmxkZ2F0ZS52MS5TZXRBdHRyaWJ1dGVzUmVzcG9uc2UiBpKEHAICAxJQCghSZXRyeVJ1bhIdLndvcmxkZ2F0ZS52MS5SZXRyeVJ1blJlcXVlc3QaHi53b3JsZGdhdGUudjEuUmV0cnlSdW5SZXNwb25zZSIFkoQcAQISVgoJRGVsZXRlUnVuEh4ud29ybGRnYXRlLnYxLkRlbGV0ZVJ1blJlcXVlc3QaHy53b3JsZGdhdGUudjEuRGVsZXRlUnVuUmVzcG9uc2UiCJACApKEHAEEQjpaOHdvcmxkZ2F0ZS5pbnZhbGlkL3dvcmxkZ2F0ZS9nZW4vd29ybGRnYXRlL3YxO3dvcmxkZ2F0ZXYxYgZwcm90bzM", [file_buf_validate_validate, file_google_protobuf_duration, file_worldgate_v1_access, file_worldgate_v1_causes, file_worldgate_v1_common, file_worldgate_v1_log, file_worldgate_v1_views]);
 
 /**
  * @generated from message worldgate.v1.StartRunRequest
@@ -291,6 +293,49 @@ export const WaitRunResponseSchema: GenMessage<WaitRunResponse> = /*@__PURE__*/
   messageDesc(file_worldgate_v1_runs, 7);
 
 /**
+ * @generated from message worldgate.v1.ExplainRunRequest
+ */
+export type ExplainRunRequest = Message<"worldgate.v1.ExplainRunRequest"> & {
+  /**
+   * @generated from field: string run_id = 1;
+   */
+  runId: string;
+};
+
+/**
+ * Describes the message worldgate.v1.ExplainRunRequest.
+ * Use `create(ExplainRunRequestSchema)` to create a new message.
+ */
+export const ExplainRunRequestSchema: GenMessage<ExplainRunRequest> = /*@__PURE__*/
+  messageDesc(file_worldgate_v1_runs, 8);
+
+/**
+ * @generated from message worldgate.v1.ExplainRunResponse
+ */
+export type ExplainRunResponse = Message<"worldgate.v1.ExplainRunResponse"> & {
+  /**
+   * At least one, the most telling first. Of waits, steps and hooks, at most 20 each.
+   *
+   * @generated from field: repeated worldgate.v1.Cause causes = 1;
+   */
+  causes: Cause[];
+
+  /**
+   * Without its input, output and error.
+   *
+   * @generated from field: worldgate.v1.Run run = 2;
+   */
+  run?: Run | undefined;
+};
+
+/**
+ * Describes the message worldgate.v1.ExplainRunResponse.
+ * Use `create(ExplainRunResponseSchema)` to create a new message.
+ */
+export const ExplainRunResponseSchema: GenMessage<ExplainRunResponse> = /*@__PURE__*/
+  messageDesc(file_worldgate_v1_runs, 9);
+
+/**
  * @generated from message worldgate.v1.CancelRunRequest
  */
 export type CancelRunRequest = Message<"worldgate.v1.CancelRunRequest"> & {
@@ -310,7 +355,7 @@ export type CancelRunRequest = Message<"worldgate.v1.CancelRunRequest"> & {
  * Use `create(CancelRunRequestSchema)` to create a new message.
  */
 export const CancelRunRequestSchema: GenMessage<CancelRunRequest> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 8);
+  messageDesc(file_worldgate_v1_runs, 10);
 
 /**
  * @generated from message worldgate.v1.CancelRunResponse
@@ -329,7 +374,7 @@ export type CancelRunResponse = Message<"worldgate.v1.CancelRunResponse"> & {
  * Use `create(CancelRunResponseSchema)` to create a new message.
  */
 export const CancelRunResponseSchema: GenMessage<CancelRunResponse> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 9);
+  messageDesc(file_worldgate_v1_runs, 11);
 
 /**
  * @generated from message worldgate.v1.WakeRunRequest
@@ -358,7 +403,7 @@ export type WakeRunRequest = Message<"worldgate.v1.WakeRunRequest"> & {
  * Use `create(WakeRunRequestSchema)` to create a new message.
  */
 export const WakeRunRequestSchema: GenMessage<WakeRunRequest> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 10);
+  messageDesc(file_worldgate_v1_runs, 12);
 
 /**
  * @generated from message worldgate.v1.WakeRunResponse
@@ -375,7 +420,7 @@ export type WakeRunResponse = Message<"worldgate.v1.WakeRunResponse"> & {
  * Use `create(WakeRunResponseSchema)` to create a new message.
  */
 export const WakeRunResponseSchema: GenMessage<WakeRunResponse> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 11);
+  messageDesc(file_worldgate_v1_runs, 13);
 
 /**
  * @generated from message worldgate.v1.SendEventRequest
@@ -416,7 +461,7 @@ export type SendEventRequest = Message<"worldgate.v1.SendEventRequest"> & {
  * Use `create(SendEventRequestSchema)` to create a new message.
  */
 export const SendEventRequestSchema: GenMessage<SendEventRequest> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 12);
+  messageDesc(file_worldgate_v1_runs, 14);
 
 /**
  * @generated from message worldgate.v1.SendEventResponse
@@ -438,7 +483,7 @@ export type SendEventResponse = Message<"worldgate.v1.SendEventResponse"> & {
  * Use `create(SendEventResponseSchema)` to create a new message.
  */
 export const SendEventResponseSchema: GenMessage<SendEventResponse> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 13);
+  messageDesc(file_worldgate_v1_runs, 15);
 
 /**
  * @generated from message worldgate.v1.SetAttributesRequest
@@ -472,7 +517,7 @@ export type SetAttributesRequest = Message<"worldgate.v1.SetAttributesRequest"> 
  * Use `create(SetAttributesRequestSchema)` to create a new message.
  */
 export const SetAttributesRequestSchema: GenMessage<SetAttributesRequest> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 14);
+  messageDesc(file_worldgate_v1_runs, 16);
 
 /**
  * @generated from message worldgate.v1.SetAttributesResponse
@@ -485,7 +530,7 @@ export type SetAttributesResponse = Message<"worldgate.v1.SetAttributesResponse"
  * Use `create(SetAttributesResponseSchema)` to create a new message.
  */
 export const SetAttributesResponseSchema: GenMessage<SetAttributesResponse> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 15);
+  messageDesc(file_worldgate_v1_runs, 17);
 
 /**
  * @generated from message worldgate.v1.RetryRunRequest
@@ -507,7 +552,7 @@ export type RetryRunRequest = Message<"worldgate.v1.RetryRunRequest"> & {
  * Use `create(RetryRunRequestSchema)` to create a new message.
  */
 export const RetryRunRequestSchema: GenMessage<RetryRunRequest> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 16);
+  messageDesc(file_worldgate_v1_runs, 18);
 
 /**
  * @generated from message worldgate.v1.RetryRunResponse
@@ -520,7 +565,7 @@ export type RetryRunResponse = Message<"worldgate.v1.RetryRunResponse"> & {
  * Use `create(RetryRunResponseSchema)` to create a new message.
  */
 export const RetryRunResponseSchema: GenMessage<RetryRunResponse> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 17);
+  messageDesc(file_worldgate_v1_runs, 19);
 
 /**
  * @generated from message worldgate.v1.DeleteRunRequest
@@ -537,7 +582,7 @@ export type DeleteRunRequest = Message<"worldgate.v1.DeleteRunRequest"> & {
  * Use `create(DeleteRunRequestSchema)` to create a new message.
  */
 export const DeleteRunRequestSchema: GenMessage<DeleteRunRequest> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 18);
+  messageDesc(file_worldgate_v1_runs, 20);
 
 /**
  * @generated from message worldgate.v1.DeleteRunResponse
@@ -554,7 +599,7 @@ export type DeleteRunResponse = Message<"worldgate.v1.DeleteRunResponse"> & {
  * Use `create(DeleteRunResponseSchema)` to create a new message.
  */
 export const DeleteRunResponseSchema: GenMessage<DeleteRunResponse> = /*@__PURE__*/
-  messageDesc(file_worldgate_v1_runs, 19);
+  messageDesc(file_worldgate_v1_runs, 21);
 
 /**
  * Starts, finds and steers runs. StartRun stores a run and queues it; a worker gets it from
@@ -604,6 +649,17 @@ export const RunService: GenService<{
     methodKind: "unary";
     input: typeof WaitRunRequestSchema;
     output: typeof WaitRunResponseSchema;
+  },
+  /**
+   * Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+   * 500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+   *
+   * @generated from rpc worldgate.v1.RunService.ExplainRun
+   */
+  explainRun: {
+    methodKind: "unary";
+    input: typeof ExplainRunRequestSchema;
+    output: typeof ExplainRunResponseSchema;
   },
   /**
    * Appends `run_cancelled`. Errors: RUN_NOT_FOUND, RUN_FINISHED if it completed or failed. Safe to repeat.

@@ -57,6 +57,9 @@ const (
 	QueueServiceRedriveProcedure = "/worldgate.v1.QueueService/Redrive"
 	// QueueServiceGetDepthProcedure is the fully-qualified name of the QueueService's GetDepth RPC.
 	QueueServiceGetDepthProcedure = "/worldgate.v1.QueueService/GetDepth"
+	// QueueServiceListWorkersProcedure is the fully-qualified name of the QueueService's ListWorkers
+	// RPC.
+	QueueServiceListWorkersProcedure = "/worldgate.v1.QueueService/ListWorkers"
 )
 
 // QueueServiceClient is a client for the worldgate.v1.QueueService service.
@@ -91,6 +94,10 @@ type QueueServiceClient interface {
 	Redrive(context.Context, *connect.Request[v1.RedriveRequest]) (*connect.Response[v1.RedriveResponse], error)
 	// Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat.
 	GetDepth(context.Context, *connect.Request[v1.GetDepthRequest]) (*connect.Response[v1.GetDepthResponse], error)
+	// Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+	// last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+	// ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+	ListWorkers(context.Context, *connect.Request[v1.ListWorkersRequest]) (*connect.Response[v1.ListWorkersResponse], error)
 }
 
 // NewQueueServiceClient constructs a client for the worldgate.v1.QueueService service. By default,
@@ -174,6 +181,13 @@ func NewQueueServiceClient(httpClient connect.HTTPClient, baseURL string, opts .
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		listWorkers: connect.NewClient[v1.ListWorkersRequest, v1.ListWorkersResponse](
+			httpClient,
+			baseURL+QueueServiceListWorkersProcedure,
+			connect.WithSchema(queueServiceMethods.ByName("ListWorkers")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 	}
 }
 
@@ -190,6 +204,7 @@ type queueServiceClient struct {
 	listDeadLetters *connect.Client[v1.ListDeadLettersRequest, v1.ListDeadLettersResponse]
 	redrive         *connect.Client[v1.RedriveRequest, v1.RedriveResponse]
 	getDepth        *connect.Client[v1.GetDepthRequest, v1.GetDepthResponse]
+	listWorkers     *connect.Client[v1.ListWorkersRequest, v1.ListWorkersResponse]
 }
 
 // Enqueue calls worldgate.v1.QueueService.Enqueue.
@@ -247,6 +262,11 @@ func (c *queueServiceClient) GetDepth(ctx context.Context, req *connect.Request[
 	return c.getDepth.CallUnary(ctx, req)
 }
 
+// ListWorkers calls worldgate.v1.QueueService.ListWorkers.
+func (c *queueServiceClient) ListWorkers(ctx context.Context, req *connect.Request[v1.ListWorkersRequest]) (*connect.Response[v1.ListWorkersResponse], error) {
+	return c.listWorkers.CallUnary(ctx, req)
+}
+
 // QueueServiceHandler is an implementation of the worldgate.v1.QueueService service.
 type QueueServiceHandler interface {
 	// Enqueues one message or a batch, all or nothing. Errors: LEASE_LOST. Safe to repeat with a
@@ -279,6 +299,10 @@ type QueueServiceHandler interface {
 	Redrive(context.Context, *connect.Request[v1.RedriveRequest]) (*connect.Response[v1.RedriveResponse], error)
 	// Counts the messages of one queue or of all. An unknown queue is empty, never an error. Safe to repeat.
 	GetDepth(context.Context, *connect.Request[v1.GetDepthRequest]) (*connect.Response[v1.GetDepthResponse], error)
+	// Lists the workers that give a `worker_id`, and what they serve. One stays listed for 75 s after its
+	// last Receive or Extend, or to the end of a longer lease, but for only 2 s after its exchange stream
+	// ends. A namespace keeps 1,000. Errors: none of its own. Safe to repeat.
+	ListWorkers(context.Context, *connect.Request[v1.ListWorkersRequest]) (*connect.Response[v1.ListWorkersResponse], error)
 }
 
 // NewQueueServiceHandler builds an HTTP handler from the service implementation. It returns the
@@ -358,6 +382,13 @@ func NewQueueServiceHandler(svc QueueServiceHandler, opts ...connect.HandlerOpti
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	queueServiceListWorkersHandler := connect.NewUnaryHandler(
+		QueueServiceListWorkersProcedure,
+		svc.ListWorkers,
+		connect.WithSchema(queueServiceMethods.ByName("ListWorkers")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	return "/worldgate.v1.QueueService/", http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch r.URL.Path {
 		case QueueServiceEnqueueProcedure:
@@ -382,6 +413,8 @@ func NewQueueServiceHandler(svc QueueServiceHandler, opts ...connect.HandlerOpti
 			queueServiceRedriveHandler.ServeHTTP(w, r)
 		case QueueServiceGetDepthProcedure:
 			queueServiceGetDepthHandler.ServeHTTP(w, r)
+		case QueueServiceListWorkersProcedure:
+			queueServiceListWorkersHandler.ServeHTTP(w, r)
 		default:
 			http.NotFound(w, r)
 		}
@@ -433,4 +466,8 @@ func (UnimplementedQueueServiceHandler) Redrive(context.Context, *connect.Reques
 
 func (UnimplementedQueueServiceHandler) GetDepth(context.Context, *connect.Request[v1.GetDepthRequest]) (*connect.Response[v1.GetDepthResponse], error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("worldgate.v1.QueueService.GetDepth is not implemented"))
+}
+
+func (UnimplementedQueueServiceHandler) ListWorkers(context.Context, *connect.Request[v1.ListWorkersRequest]) (*connect.Response[v1.ListWorkersResponse], error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("worldgate.v1.QueueService.ListWorkers is not implemented"))
 }

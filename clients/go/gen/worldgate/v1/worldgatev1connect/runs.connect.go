@@ -41,6 +41,8 @@ const (
 	RunServiceListRunsProcedure = "/worldgate.v1.RunService/ListRuns"
 	// RunServiceWaitRunProcedure is the fully-qualified name of the RunService's WaitRun RPC.
 	RunServiceWaitRunProcedure = "/worldgate.v1.RunService/WaitRun"
+	// RunServiceExplainRunProcedure is the fully-qualified name of the RunService's ExplainRun RPC.
+	RunServiceExplainRunProcedure = "/worldgate.v1.RunService/ExplainRun"
 	// RunServiceCancelRunProcedure is the fully-qualified name of the RunService's CancelRun RPC.
 	RunServiceCancelRunProcedure = "/worldgate.v1.RunService/CancelRun"
 	// RunServiceWakeRunProcedure is the fully-qualified name of the RunService's WakeRun RPC.
@@ -68,6 +70,9 @@ type RunServiceClient interface {
 	// Waits for a run to finish. When time runs out it returns the run as it stands. Errors:
 	// RUN_NOT_FOUND. Safe to repeat.
 	WaitRun(context.Context, *connect.Request[v1.WaitRunRequest]) (*connect.Response[v1.WaitRunResponse], error)
+	// Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+	// 500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+	ExplainRun(context.Context, *connect.Request[v1.ExplainRunRequest]) (*connect.Response[v1.ExplainRunResponse], error)
 	// Appends `run_cancelled`. Errors: RUN_NOT_FOUND, RUN_FINISHED if it completed or failed. Safe to repeat.
 	CancelRun(context.Context, *connect.Request[v1.CancelRunRequest]) (*connect.Response[v1.CancelRunResponse], error)
 	// Completes open waits now, and wakes the run even if there were none. A finished run is left alone.
@@ -126,6 +131,13 @@ func NewRunServiceClient(httpClient connect.HTTPClient, baseURL string, opts ...
 			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 			connect.WithClientOptions(opts...),
 		),
+		explainRun: connect.NewClient[v1.ExplainRunRequest, v1.ExplainRunResponse](
+			httpClient,
+			baseURL+RunServiceExplainRunProcedure,
+			connect.WithSchema(runServiceMethods.ByName("ExplainRun")),
+			connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+			connect.WithClientOptions(opts...),
+		),
 		cancelRun: connect.NewClient[v1.CancelRunRequest, v1.CancelRunResponse](
 			httpClient,
 			baseURL+RunServiceCancelRunProcedure,
@@ -173,6 +185,7 @@ type runServiceClient struct {
 	getRun        *connect.Client[v1.GetRunRequest, v1.GetRunResponse]
 	listRuns      *connect.Client[v1.ListRunsRequest, v1.ListRunsResponse]
 	waitRun       *connect.Client[v1.WaitRunRequest, v1.WaitRunResponse]
+	explainRun    *connect.Client[v1.ExplainRunRequest, v1.ExplainRunResponse]
 	cancelRun     *connect.Client[v1.CancelRunRequest, v1.CancelRunResponse]
 	wakeRun       *connect.Client[v1.WakeRunRequest, v1.WakeRunResponse]
 	sendEvent     *connect.Client[v1.SendEventRequest, v1.SendEventResponse]
@@ -199,6 +212,11 @@ func (c *runServiceClient) ListRuns(ctx context.Context, req *connect.Request[v1
 // WaitRun calls worldgate.v1.RunService.WaitRun.
 func (c *runServiceClient) WaitRun(ctx context.Context, req *connect.Request[v1.WaitRunRequest]) (*connect.Response[v1.WaitRunResponse], error) {
 	return c.waitRun.CallUnary(ctx, req)
+}
+
+// ExplainRun calls worldgate.v1.RunService.ExplainRun.
+func (c *runServiceClient) ExplainRun(ctx context.Context, req *connect.Request[v1.ExplainRunRequest]) (*connect.Response[v1.ExplainRunResponse], error) {
+	return c.explainRun.CallUnary(ctx, req)
 }
 
 // CancelRun calls worldgate.v1.RunService.CancelRun.
@@ -243,6 +261,9 @@ type RunServiceHandler interface {
 	// Waits for a run to finish. When time runs out it returns the run as it stands. Errors:
 	// RUN_NOT_FOUND. Safe to repeat.
 	WaitRun(context.Context, *connect.Request[v1.WaitRunRequest]) (*connect.Response[v1.WaitRunResponse], error)
+	// Says why a run is not moving, and changes nothing. It looks at the run's first timers and its latest
+	// 500 waits, steps and hooks. Errors: RUN_NOT_FOUND. Safe to repeat.
+	ExplainRun(context.Context, *connect.Request[v1.ExplainRunRequest]) (*connect.Response[v1.ExplainRunResponse], error)
 	// Appends `run_cancelled`. Errors: RUN_NOT_FOUND, RUN_FINISHED if it completed or failed. Safe to repeat.
 	CancelRun(context.Context, *connect.Request[v1.CancelRunRequest]) (*connect.Response[v1.CancelRunResponse], error)
 	// Completes open waits now, and wakes the run even if there were none. A finished run is left alone.
@@ -297,6 +318,13 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
 		connect.WithHandlerOptions(opts...),
 	)
+	runServiceExplainRunHandler := connect.NewUnaryHandler(
+		RunServiceExplainRunProcedure,
+		svc.ExplainRun,
+		connect.WithSchema(runServiceMethods.ByName("ExplainRun")),
+		connect.WithIdempotency(connect.IdempotencyNoSideEffects),
+		connect.WithHandlerOptions(opts...),
+	)
 	runServiceCancelRunHandler := connect.NewUnaryHandler(
 		RunServiceCancelRunProcedure,
 		svc.CancelRun,
@@ -345,6 +373,8 @@ func NewRunServiceHandler(svc RunServiceHandler, opts ...connect.HandlerOption) 
 			runServiceListRunsHandler.ServeHTTP(w, r)
 		case RunServiceWaitRunProcedure:
 			runServiceWaitRunHandler.ServeHTTP(w, r)
+		case RunServiceExplainRunProcedure:
+			runServiceExplainRunHandler.ServeHTTP(w, r)
 		case RunServiceCancelRunProcedure:
 			runServiceCancelRunHandler.ServeHTTP(w, r)
 		case RunServiceWakeRunProcedure:
@@ -380,6 +410,10 @@ func (UnimplementedRunServiceHandler) ListRuns(context.Context, *connect.Request
 
 func (UnimplementedRunServiceHandler) WaitRun(context.Context, *connect.Request[v1.WaitRunRequest]) (*connect.Response[v1.WaitRunResponse], error) {
 	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("worldgate.v1.RunService.WaitRun is not implemented"))
+}
+
+func (UnimplementedRunServiceHandler) ExplainRun(context.Context, *connect.Request[v1.ExplainRunRequest]) (*connect.Response[v1.ExplainRunResponse], error) {
+	return nil, connect.NewError(connect.CodeUnimplemented, errors.New("worldgate.v1.RunService.ExplainRun is not implemented"))
 }
 
 func (UnimplementedRunServiceHandler) CancelRun(context.Context, *connect.Request[v1.CancelRunRequest]) (*connect.Response[v1.CancelRunResponse], error) {
