@@ -48,6 +48,7 @@ type operation struct {
 
 	// Hooks only.
 	answered bool
+	taken    bool // by a forced claim
 }
 
 // A mailbox pairs outcomes with the code that waits for them, each in order of arrival.
@@ -186,7 +187,11 @@ func (h *history) apply(event *pb.Event) {
 			h.post(h.payloads(event.CorrelationId, ""), event)
 		}
 	case *pb.Event_HookDisposed:
-		h.operation(address{kindHook, event.CorrelationId}).ended = event.Slot
+		op := h.operation(address{kindHook, event.CorrelationId})
+		op.ended, op.taken = event.Slot, body.HookDisposed.ClaimedBy != nil
+		if op.taken {
+			h.post(h.payloads(event.CorrelationId, ""), event)
+		}
 	}
 }
 
@@ -225,7 +230,24 @@ func (h *history) retire() {
 			op.retired, op.outcomes = true, nil
 			h.unasked--
 		}
+		if since != 0 && op.kind == kindHook && op.ended > since && !op.taken {
+			op.ended = 0
+		}
 	}
+}
+
+// childID is the ID for a step's child. One that a retry has retired keeps its ID, so the next needs another.
+func (h *history) childID(wanted string, op *operation) string {
+	earlier := 0
+	for k, id := 1, op.key; id != op.id; k, id = k+1, fmt.Sprintf("%s@%d", op.key, k) {
+		if h.operation(address{kindStep, id}).child {
+			earlier++
+		}
+	}
+	if wanted == "" || earlier == 0 {
+		return wanted
+	}
+	return fmt.Sprintf("%s@%d", wanted, earlier)
 }
 
 func (h *history) post(box *mailbox, event *pb.Event) {
@@ -249,7 +271,10 @@ func (h *history) next() (*waiter, *pb.Event) {
 			continue
 		}
 		event := box.outcomes[0]
-		box.outcomes[0], box.outcomes = nil, box.outcomes[1:]
+		// The loss of a hook's token ends every wait for that hook, now and later.
+		if event.GetHookDisposed() == nil {
+			box.outcomes[0], box.outcomes = nil, box.outcomes[1:]
+		}
 		h.match(box)
 		return box.waiters[0], event
 	}

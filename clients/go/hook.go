@@ -30,7 +30,7 @@ type Hook[T any] struct {
 type HookConfig struct {
 	// Token defaults to a random one.
 	Token string
-	// Force takes the token from its owner, whose hook then receives nothing more.
+	// Force takes the token from its owner, whose hook then gives [ErrHookConflict].
 	Force bool
 }
 
@@ -58,7 +58,8 @@ func claim[T any](x *execution, name string, created *pb.HookCreated) (*Hook[T],
 	return &Hook[T]{Token: outcome.GetHookCreated().Token, x: x, op: op, name: name, key: key}, nil
 }
 
-// Receive returns the next value. With a [Timeout], the error can be [ErrWaitTimeout].
+// Receive returns the next value. With a [Timeout], the error can be [ErrWaitTimeout]. Once the token
+// has been taken by force and the values before that are used up, it is [ErrHookConflict].
 func (h *Hook[T]) Receive(timeout ...Timeout) (T, error) {
 	outcome, err := h.next(timeout)
 	if err != nil {
@@ -77,7 +78,11 @@ func (h *Hook[T]) next(timeout []Timeout) (*pb.Event, error) {
 	h.receives++
 	wait := waitAtMost(timeout)
 	wait.Awaits = &pb.WaitCreated_HookId{HookId: h.op.id}
-	return h.x.wait(fmt.Sprintf("hook:%s:%d", h.key, h.receives), wait, h.x.payloads(h.op.id, "")), nil
+	outcome := h.x.wait(fmt.Sprintf("hook:%s:%d", h.key, h.receives), wait, h.x.payloads(h.op.id, ""))
+	if lost := outcome.GetHookDisposed(); lost != nil {
+		return nil, fmt.Errorf("%w: the run %q has taken the token of the hook %q", ErrHookConflict, lost.ClaimedBy.RunId, h.name)
+	}
+	return outcome, nil
 }
 
 // Dispose frees the token.

@@ -48,8 +48,8 @@ func TestATakenTokenIsAConflictUnlessItIsForced(t *testing.T) {
 		}
 		text, err := hook.Receive(worldgate.Timeout(day))
 		hook.Dispose()
-		if errors.Is(err, worldgate.ErrWaitTimeout) {
-			text = "silence"
+		if errors.Is(err, worldgate.ErrHookConflict) {
+			text = "lost"
 		}
 		return text, step.Sleep("linger", day)
 	})
@@ -61,5 +61,5 @@ func TestATakenTokenIsAConflictUnlessItIsForced(t *testing.T) {
 	settle(t, env)
 	check(env.Client.ResumeHook(ctx, "room-1", "hello"))
 	equal(t, must(worldgatetest.Result(env, usurper)), "hello")
-	equal(t, must(worldgatetest.Result(env, owner)), "silence")
+	equal(t, must(worldgatetest.Result(env, owner)), "lost")
 }

@@ -79,7 +79,7 @@ func (w *Workflow[I, O]) Child(step *Step, name string, input I, options ...Chil
 		return *new(O), err
 	}
 	call := &stepCall{name: name, child: &pb.ChildRun{
-		RunId: cmp.Or(string(option[ID](options)), "wrun_"+step.x.digest("child:"+op.id)),
+		RunId: cmp.Or(step.x.childID(string(option[ID](options)), op), "wrun_"+step.x.digest("child:"+op.id)),
 		Run: &pb.RunCreated{
 			WorkflowName: w.name,
 			Queue:        string(option[OnQueue](options)),

@@ -17,8 +17,13 @@ end
 
 -- A full log still takes the event that ends it.
 function rules.run_completed(run, event) return lifecycle.finish(run, 'completed', event) end
-function rules.run_failed(run, event) return lifecycle.finish(run, 'failed', event) end
 function rules.run_cancelled(run, event) return lifecycle.finish(run, 'cancelled', event) end
+
+function rules.run_failed(run, event)
+  local step = event.step and steps.load(run, event.step)
+  run.setback = step and step.status == 'failed' and step.outcome
+  return lifecycle.finish(run, 'failed', event)
+end
 
 function rules.attr_set(run, event)
   log.require_room(run)
@@ -137,7 +142,7 @@ function rules.hook_disposed(run, event)
   local hook = hooks.load_in(run, event.id) or refuse('HOOK_NOT_ACTIVE', event.id)
   if hook.closing then return hook.closing, 'replayed' end
   log.require_room(run)
-  hook.closing = log.append(run, event)
+  hook.closing, hook.given_up = log.append(run, event), not hook.disposed and 1
   hooks.close(hook)
   return hook.closing
 end

@@ -20,7 +20,7 @@ function lifecycle.set_status(run, status)
 end
 
 -- `wanted` has the run's `id`, `lane` and `digest`, and perhaps `accepts` and `attributes`.
-function lifecycle.create(wanted, body, payload)
+function lifecycle.create(wanted, body, payload, notes)
   local run_attributes = wanted.attributes and attributes.changed({}, wanted.attributes)
   retention.clear_expired(wanted.id)
   local run = {
@@ -28,7 +28,7 @@ function lifecycle.create(wanted, body, payload)
     managed = lanes.sdk(wanted.lane) == MANAGED_SDK and 1,
     order = next_order(keys.runs()), count = 0, fence = 0,
   }
-  log.append(run, { type = 'run_created', body = body, payload = payload })
+  log.append(run, { type = 'run_created', body = body, payload = payload }, notes)
   write('ZADD', keys.runs(), run.order, run.id)
   write('ZADD', keys.runs(lanes.workflow(run.lane)), run.order, run.id)
   lifecycle.set_status(run, 'pending')
@@ -46,7 +46,8 @@ function lifecycle.start_child(parent, event)
   local root = parent.root or parent.id
   local family = PARENT_KEY .. ':' .. parent.id .. ',' .. ROOT_KEY .. ':' .. root
   wanted.attributes = (wanted.attributes or '') .. ',' .. family
-  local child = lifecycle.create(wanted, event.child_body, event.payload)
+  local notes = { parent = parent.id, root = root, deployment = deployment }
+  local child = lifecycle.create(wanted, event.child_body, event.payload, notes)
   child.parent, child.parent_order, child.parent_step, child.root = parent.id, parent.order, event.id, root
   write('SADD', keys.of('children', parent.id), child.id)
   flows.wake(child)

@@ -311,11 +311,12 @@ async def labelled(step: Step, job: Job) -> None:
 
 @dataclass
 class Delegation:
-    """In JSON: {"workflow": ..., "input": ..., "queue": ...}. An empty or absent queue means the default."""
+    """In JSON: {"workflow": ..., "input": ..., "queue": ..., "id": ...}. The last two have defaults."""
 
     workflow: str
     input: Any = None
     queue: str = ""
+    id: str = ""
 
 
 @workflow
@@ -324,7 +325,8 @@ async def parent(step: Step, order: Delegation) -> Any:
     {"output": its output} or, if it fails, {"error": the error's text}.
     """
     try:
-        return {"output": await step.child("child", order.workflow, order.input, queue=order.queue)}
+        output = await step.child("child", order.workflow, order.input, queue=order.queue, id=order.id)
+        return {"output": output}
     except StepFailed as failure:
         return {"error": str(failure)}
 
@@ -348,6 +350,70 @@ async def repairable(step: Step, job: Job) -> str:
         await step.do("undo", mark, job, "undo")
         raise
     return "repaired"
+
+
+@workflow
+async def tidy(step: Step, job: Job) -> Any:
+    """Creates the hook "inbox" with the token "in", and runs `repairable` as the child "work" with the ID
+    "work". Whatever comes of that, it creates the hook "late" with the token "late". If the child failed, it
+    disposes of "inbox", step "undo" does nothing, and the workflow fails with the child's error. Otherwise it
+    receives a payload from "inbox", disposes of it, waits for the event "finish" and returns the payload.
+    """
+    hook = await step.hook("inbox", token="in")
+    try:
+        await step.child("work", repairable, job, id="work")
+    except StepFailed:
+        await step.hook("late", token="late")
+        await hook.dispose()
+        await step.do("undo", same, None)
+        raise
+    await step.hook("late", token="late")
+    payload = await hook.receive()
+    await hook.dispose()
+    await step.wait_for_event("finish")
+    return payload
+
+
+@workflow
+async def siblings(step: Step, job: Job) -> None:
+    """Runs two steps at once. "sibling" (2 attempts, quick retries) marks `sibling` with its attempt; the
+    first waits to be stopped, the second fails, and the third succeeds. "fragile" waits for that mark, and
+    fails fatally with "not repaired" unless the file `<dir>/gate` exists.
+    """
+
+    async def sibling() -> None:
+        mark(job, "sibling", attempt := current_step().attempt)
+        if attempt == 1:
+            await asyncio.Event().wait()
+        if attempt == 2:
+            raise OSError("not yet")
+
+    async def fragile() -> None:
+        while not Path(job.dir, "sibling").exists():
+            await asyncio.sleep(0.01)
+        if not Path(job.dir, "gate").exists():
+            raise FatalError("not repaired")
+
+    await asyncio.gather(
+        step.do("sibling", sibling, retry=Retry(attempts=2, delay=QUICK)), step.do("fragile", fragile)
+    )
+
+
+@workflow
+async def usurper(step: Step, job: Job) -> list[Any]:
+    """Takes the token text by force for the hook "inbox", and waits for the event "go". It then receives n
+    times, waits for the event "finish", and returns the list of payloads, with "lost" for each conflict.
+    """
+    hook = await step.hook("inbox", token=job.text, force=True)
+    await step.wait_for_event("go")
+    payloads = []
+    for _ in range(job.n):
+        try:
+            payloads.append(await hook.receive())
+        except HookConflict:
+            payloads.append("lost")
+    await step.wait_for_event("finish")
+    return payloads
 
 
 @workflow

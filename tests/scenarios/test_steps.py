@@ -168,6 +168,23 @@ async def test_a_child_run_gives_its_output_or_its_error(client, marks):
     assert "attempt 1 failed" in failed["error"]
 
 
+async def test_a_child_whose_id_is_taken_fails_only_its_step(client):
+    await client.execute(flows.echo, 1, id="kid")
+    assert "taken" in (await client.execute(flows.parent, flows.Delegation("echo", 2, id="kid")))["error"]
+    assert await client.run("kid").result() == 1
+
+
+async def test_a_retry_forgives_the_attempts_of_a_step_that_the_failure_cut_short(client, marks):
+    run = await client.start(flows.siblings, marks.job())
+    with pytest.raises(RunFailed, match="not repaired"):
+        await run.result()
+    marks.open_gate()
+    await run.retry()
+
+    await run.result()
+    assert marks["sibling"] == ["1", "2", "3"]
+
+
 async def test_cancelling_a_parent_stops_its_child(client, marks):
     run = await client.start(flows.parent, flows.Delegation("gated", marks.job()))
     await marks.wait("entered")

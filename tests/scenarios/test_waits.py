@@ -3,7 +3,7 @@ import pytest
 
 from tests.scenarios import flows
 from tests.scenarios.marks import log_of, until_depth, until_logged
-from worldgate import NotFound, RunFinished
+from worldgate import NotFound, RunFailed, RunFinished
 
 pytestmark = pytest.mark.usefixtures("worker")
 
@@ -122,6 +122,42 @@ async def test_a_token_has_one_owner(client, marks):
     assert await marks.wait("token") == ["channel-7"]
 
     assert await client.execute(flows.hooked, marks.job(1, "channel-7")) == "conflict"
+
+
+async def test_a_hook_whose_token_is_taken_gives_its_values_and_then_an_error(client, marks, worker):
+    late = await client.start(flows.usurper, marks.job(3, "room"))
+    await until_logged(late, "wait_created", "event:go#1")
+    await client.resume_hook("room", "before")
+    waiting = await client.start(flows.usurper, marks.job(1, "room"))
+    await waiting.send_event("go")
+    await until_logged(waiting, "wait_created", "hook:inbox#1:1")
+    await client.start(flows.usurper, marks.job(1, "room"))
+    await late.send_event("go")
+    for run in (late, waiting):
+        await until_logged(run, "wait_created", "event:finish#1")
+    worker.restart()
+    for run in (late, waiting):
+        await run.send_event("finish")
+
+    assert (await late.result(), await waiting.result()) == (["before", "lost", "lost"], ["lost"])
+
+
+async def test_a_retry_undoes_what_clean_up_did_to_hooks_and_starts_a_named_child_anew(client, marks):
+    run = await client.start(flows.tidy, marks.job())
+    for times in (1, 2):
+        with pytest.raises(RunFailed, match="not repaired"):
+            await run.result()
+        if times == 2:
+            marks.open_gate()
+        await run.retry()
+    await client.resume_hook("in", "hello")
+    await until_logged(run, "wait_created", "event:finish#1")
+
+    with pytest.raises(NotFound):
+        await client.resume_hook("in", "after disposal")
+    assert await client.resume_hook("late") == run.id
+    await run.send_event("finish")
+    assert (await run.result(), await client.run("work@2").result()) == ("hello", "repaired")
 
 
 async def test_a_webhook_gives_the_response_that_the_workflow_makes(client, marks):

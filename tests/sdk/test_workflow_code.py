@@ -1,6 +1,7 @@
 """What workflow code may and may not do."""
 
 import asyncio
+import gc
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -27,6 +28,16 @@ async def timed(step, client):
         await step.wait_for_event("never")
 
 
+async def forgetful(step, client):
+    step.sleep("nap", DAY).close()  # Closed only to spare the test Python's own warning.
+
+
+async def disposed(step, client):
+    hook = await step.hook("inbox")
+    await hook.dispose()
+    await hook.receive()
+
+
 async def unordered(step, client):
     for result in asyncio.as_completed([step.do("one", same)]):
         await result
@@ -43,6 +54,8 @@ async def unordered(step, client):
         (lambda step, client: forever(), "step.wait_for_event"),
         (nested, "not inside a step"),
         (unordered, "create_task"),
+        (forgetful, 'without awaiting the wait "sleep:nap#1"'),
+        (disposed, "disposed of"),
         (lambda step, client: step.do("call", 42), "a function, not its result"),
         (lambda step, client: step.do(same, same), "name"),
         (lambda step, client: step.do("x" * 257, same), "over 256 bytes"),
@@ -87,6 +100,40 @@ async def test_suspending_runs_no_clean_up_step(local_world):
         assert ran == []
         await run.result()
         assert (ran, (await run.info()).attributes) == (["finally"], {})
+
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+async def test_code_that_catches_everything_in_a_loop_cannot_hang_the_worker(local_world):
+    caught = []
+
+    @workflow
+    async def flow(step):
+        while len(caught) < 10_000:
+            try:
+                return await step.sleep("nap", DAY)
+            except BaseException as error:
+                caught.append(type(error))
+
+    async with local_world.running(flow, cache_size=0) as client:
+        await client.execute(flow)
+    gc.collect()
+    assert set(caught) == {asyncio.CancelledError, GeneratorExit}
+
+
+async def test_refused_children_fail_their_steps_and_the_others_run(local_world):
+    @workflow
+    async def child(step, text: str) -> str:
+        return text
+
+    @workflow
+    async def flow(step):
+        orders = [("a", "one"), ("b", "one"), ("x" * (5 << 20), "two"), ("d", "three")]
+        children = (step.child("child", child, text, id=id) for text, id in orders)
+        results = await asyncio.gather(*children, step.do("own", same, "e"), return_exceptions=True)
+        return [result.type if isinstance(result, StepFailed) else result for result in results]
+
+    async with local_world.running(flow, child, cache_size=0) as client:
+        assert await client.execute(flow) == ["a", "Conflict", "LimitExceeded", "d", "e"]
 
 
 async def test_a_loop_of_steps_and_sleeps_is_not_replayed(local_world):

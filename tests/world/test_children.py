@@ -19,6 +19,9 @@ async def test_a_child_starts_in_its_steps_commit_and_knows_its_family(world):
     assert (b.value(first.input), first.deployment_id) == ("in", "blue")
     assert (second.queue, second.deployment_id, second.attributes["$parentRunId"]) == ("video", "green", "c")
     assert await world.found_ids(attributes={"$rootRunId": "root"}) == ["c", "g"]
+    for run in first, second:
+        created = (await world.log(run.run_id))[0].run_created
+        assert (created.deployment_id, created.attributes) == (run.deployment_id, run.attributes)
     assert (await world.step("root", "step-c")).child_run_id == "c"
     assert (await world.take(**FLOWS, deployment_id="blue")).message.run_id == "c"
 

@@ -62,7 +62,7 @@ class Conflict(CallError):
 
 
 class HookConflict(Conflict):
-    """The token belongs to another hook."""
+    """The token belongs to another hook, or another has taken it by force."""
 
 
 class RunFinished(CallError):

@@ -74,6 +74,8 @@ def _facts(kind: str, body: Any) -> str:
         case "wait_created":
             due, delay = times.instant(body, "resume_at"), times.duration(body, "delay")
             return record(due=due, delay=delay, automatic=body.automatic, awaits=body.HasField("awaits"))
+        case "run_failed":
+            return record(step=body.step_id)
         case "attr_set":
             changes = [(each.key, each.value if each.HasField("value") else None) for each in body.changes]
             return record(changes=records.attribute_changes(changes))
@@ -111,6 +113,11 @@ def read_numbered(numbered: str, run_id: str, event: Event) -> None:
 
 def _add_notes(event: Event, kind: str, notes: records.Record) -> None:
     match kind:
+        case "run_created":
+            child = event.run_created
+            child.deployment_id = decode(notes["deployment"])
+            child.attributes["$parentRunId"] = decode(notes["parent"])
+            child.attributes["$rootRunId"] = decode(notes["root"])
         case "step_started":
             event.step_started.attempt = int(notes["attempt"])
         case "step_retrying" if not event.step_retrying.HasField("retry_after"):

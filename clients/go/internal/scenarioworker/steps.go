@@ -121,17 +121,18 @@ type delegation struct {
 	Workflow string `json:"workflow"`
 	Input    any    `json:"input"`
 	Queue    string `json:"queue"`
+	ID       string `json:"id"`
 }
 
 var _ = define("parent", func(step *worldgate.Step, order delegation) (map[string]any, error) {
-	output, err := worldgate.Remote[any, any](order.Workflow).Child(step, "child", order.Input, worldgate.OnQueue(order.Queue))
+	output, err := worldgate.Remote[any, any](order.Workflow).Child(step, "child", order.Input, worldgate.OnQueue(order.Queue), worldgate.ID(order.ID))
 	if err != nil {
 		return map[string]any{"error": err.Error()}, nil
 	}
 	return map[string]any{"output": output}, nil
 })
 
-var _ = define("repairable", func(step *worldgate.Step, j job) (string, error) {
+var repairable = define("repairable", func(step *worldgate.Step, j job) (string, error) {
 	if err := step.Run("first", j.marking("first")); err != nil {
 		return "", err
 	}
@@ -145,6 +146,36 @@ var _ = define("repairable", func(step *worldgate.Step, j job) (string, error) {
 		return "", errors.Join(err, step.Run("undo", j.marking("undo")))
 	}
 	return "repaired", nil
+})
+
+var _ = define("siblings", func(step *worldgate.Step, j job) (any, error) {
+	sibling := func(ctx context.Context) error {
+		attempt := worldgate.CurrentStep(ctx).Attempt
+		err := j.mark("sibling", attempt)
+		if attempt == 1 {
+			<-ctx.Done()
+		}
+		if attempt < 3 {
+			return errors.New("not yet")
+		}
+		return err
+	}
+	fragile := func(context.Context) error {
+		for !j.has("sibling") {
+			time.Sleep(quick)
+		}
+		if j.has("gate") {
+			return nil
+		}
+		return worldgate.Fatal(errors.New("not repaired"))
+	}
+	_, err := worldgate.All(
+		worldgate.Go(step, func() (any, error) {
+			return nil, step.Run("sibling", sibling, worldgate.Retry{Attempts: 2, Delay: quick})
+		}),
+		worldgate.Go(step, func() (any, error) { return nil, step.Run("fragile", fragile) }),
+	)
+	return nil, err
 })
 
 var _ = define("changing", func(step *worldgate.Step, j job) (string, error) {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -71,6 +72,42 @@ var _ = define("hooked", func(step *worldgate.Step, j job) (any, error) {
 	}
 	payloads, err := gather(j.N, hook.Receive)
 	hook.Dispose()
+	return payloads, errors.Join(err, finish(step))
+})
+
+var _ = define("tidy", func(step *worldgate.Step, j job) (any, error) {
+	hook, err := worldgate.NewHook[any](step, "inbox", worldgate.HookConfig{Token: "in"})
+	if err != nil {
+		return nil, err
+	}
+	_, failure := repairable.Child(step, "work", j, worldgate.ID("work"))
+	if _, err := worldgate.NewHook[any](step, "late", worldgate.HookConfig{Token: "late"}); err != nil {
+		return nil, err
+	}
+	if failure != nil {
+		hook.Dispose()
+		return nil, errors.Join(failure, step.Run("undo", func(context.Context) error { return nil }))
+	}
+	payload, err := hook.Receive()
+	hook.Dispose()
+	return payload, errors.Join(err, finish(step))
+})
+
+var _ = define("usurper", func(step *worldgate.Step, j job) ([]any, error) {
+	hook, err := worldgate.NewHook[any](step, "inbox", worldgate.HookConfig{Token: j.Text, Force: true})
+	if err != nil {
+		return nil, err
+	}
+	if _, err := worldgate.WaitForEvent[any](step, "go"); err != nil {
+		return nil, err
+	}
+	payloads, err := gather(j.N, func(...worldgate.Timeout) (any, error) {
+		payload, err := hook.Receive()
+		if errors.Is(err, worldgate.ErrHookConflict) {
+			return "lost", nil
+		}
+		return payload, err
+	})
 	return payloads, errors.Join(err, finish(step))
 })
 

@@ -1,15 +1,22 @@
 """Reads and writes one run's log under a lease, and keeps its History up to date."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 
 from worldgate._batches import MOST_ITEMS, batches
+from worldgate._errors import CallError, Conflict, InvalidArgument, LimitExceeded
+from worldgate._failures import record_failure
 from worldgate._time import duration
 from worldgate._transport.gateway import LONG_POLL, new_request_id
+from worldgate._worker.attempt import step_failed
 from worldgate._worker.runtime import Runtime
 from worldgate._workflow.history import History
 from worldgate.v1 import events_pb2
 from worldgate.v1.common_pb2 import Page
 from worldgate.v1.log_pb2 import Event
+
+# The gateway will never take what it refuses with these.
+UNACCEPTABLE = (InvalidArgument, LimitExceeded, Conflict)
 
 
 class RunLog:
@@ -58,10 +65,19 @@ class RunLog:
             await self._gateway.call(self._request([event], per_event=True), events_pb2.AppendEventsResponse)
         await self._gateway.call(self._request(events[-1:], ack=True), events_pb2.AppendEventsResponse)
 
-    async def _append(self, events: Sequence[Event], known: int, *, ack: bool) -> None:
+    async def _append(self, events: Sequence[Event], known: int, *, ack: bool, wake: bool = False) -> None:
         history = self._history
         request = self._request(events, ack=ack, known=known)
-        response = await self._gateway.call(request, events_pb2.AppendEventsResponse)
+        request.wake = wake
+        try:
+            response = await self._gateway.call(request, events_pb2.AppendEventsResponse)
+        except UNACCEPTABLE as refusal:
+            if not any(map(_child_step, events)):
+                raise
+            await self._fail_refused_children(events, refusal)
+            if ack:
+                await self._append([], known, ack=True)
+            return
         outcomes = response.outcomes
         alone = history.count + response.allocated == response.event_count and not response.missed
         if alone and not any(outcome.replayed or outcome.hook_conflict for outcome in outcomes):
@@ -71,6 +87,18 @@ class RunLog:
             history.count = response.event_count
         elif not ack:
             await self.read_up_to(response.event_count)
+
+    async def _fail_refused_children(self, events: Sequence[Event], refusal: CallError) -> None:
+        """Appends each child's start alone. One that is refused becomes a step that failed."""
+        if len(events) > 1:
+            for _, group in groupby(events, _child_step):
+                await self._append(list(group), self._history.count, ack=False)
+            return
+        start = Event(correlation_id=events[0].correlation_id, step_started=events[0].step_started)
+        start.step_started.create_if_missing.ClearField("child")
+        failure = step_failed(start.correlation_id, 1, record_failure(refusal, self._batch_bytes))
+        # The code has yet to see this failure, so an `ack` that follows must bring the run back.
+        await self._append([start, failure], self._history.count, ack=False, wake=True)
 
     def _request(
         self, events: Sequence[Event], *, ack: bool = False, known: int | None = None, per_event: bool = False
@@ -85,3 +113,8 @@ class RunLog:
             per_event=per_event,
             omit_payloads=True,
         )
+
+
+def _child_step(event: Event) -> str:
+    """The step's ID, if the event starts a child run."""
+    return event.correlation_id if event.step_started.create_if_missing.HasField("child") else ""

@@ -42,6 +42,7 @@ class StepContext:
         """From 1."""
         self.cancelled = False
         """The result is no longer wanted. Async bodies are cancelled; blocking ones can look here."""
+        self._spent = step.attempt - step.forgiven
         self._started_at = step.started_at
         self._history = history
         self._gateway = gateway

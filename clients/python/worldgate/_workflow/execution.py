@@ -20,6 +20,8 @@ class Execution:
         self.idle_steps: dict[Operation, None] = {}
         # The steps that the code stopped waiting for while an attempt was running.
         self.dropped_steps: list[Operation] = []
+        # What the code has called for, but not yet awaited.
+        self.unawaited: dict[str, None] = {}
         self._loop = WorkflowLoop(zlib.crc32(history.run_id.encode()))  # type: ignore[abstract]
         self._waiters: dict[str, dict[Operation, None]] = {}
         self._candidates: list[tuple[int, str]] = []
@@ -44,7 +46,8 @@ class Execution:
             slot, channel = heapq.heappop(self._candidates)
             outcomes, waiters = history.outcomes.get(channel), self._waiters.get(channel)
             if outcomes and waiters and outcomes[0].slot == slot:
-                outcome = outcomes.popleft()
+                # The loss of a hook's token ends every wait for that hook, now and later.
+                outcome = outcomes[0] if outcomes[0].kind == "hook_disposed" else outcomes.popleft()
                 if not outcomes:
                     del history.outcomes[channel]
                 next(iter(waiters)).future.set_result(outcome)
@@ -69,6 +72,14 @@ class Execution:
             instead = f"asks for {_label(min(new))}" if new else "does not ask for it"
         return f"The log has {_label(next(iter(self.history.unclaimed)))}, but the code {instead}."
 
+    def require_all_awaited(self) -> None:
+        """For code that has returned. With tasks, an operation can rightly be left before its turn."""
+        if self.unawaited and not self._loop.had_tasks:
+            raise NotReplayable(
+                f"The workflow returned without awaiting {_label(next(iter(self.unawaited)))}, "
+                "so that never ran. Put `await` before it."
+            )
+
     def take_events(self) -> list[Event]:
         """What the code has done since the last call, short of starting steps, that the log lacks."""
         history, going_on = self.history, not self.main.done()
@@ -81,7 +92,11 @@ class Execution:
             ]
             self._left_waits.clear()
         for key, event, operation in self._unrecorded:
-            wanted = operation is None or (going_on and operation in self.waiting)
+            if operation:
+                wanted = going_on and operation in self.waiting
+            else:
+                # The end of a run frees its tokens too, and in a way that a retry can undo.
+                wanted = going_on or not event.HasField("hook_disposed")
             if wanted and key not in history.logged and key not in history.noted:
                 events.append(event)
         self._unrecorded.clear()
@@ -94,7 +109,11 @@ class Execution:
     # For workflow code.
 
     async def wait(self, operation: Operation) -> Outcome:
+        if self._loop.closed:
+            # Blocks, since an error would let code that catches everything in a loop spin for ever.
+            await self._loop.create_future()
         self._enter(operation.key)
+        self.unawaited.pop(operation.key, None)
         operation.future = self._loop.create_future()
         self.waiting.add(operation)
         if operation.opening is None:

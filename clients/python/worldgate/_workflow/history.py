@@ -27,6 +27,8 @@ class Outcome(NamedTuple):
 @dataclass(slots=True)
 class OpenStep:
     attempt: int = 0
+    # The attempts made before the run was last retried, which no longer count.
+    forgiven: int = 0
     running: bool = False
     started_at: Timestamp | None = None
 
@@ -46,12 +48,13 @@ class History:
         # The slot of each operation in the log, and those of them that the code has yet to ask for.
         self.logged: dict[str, int] = {}
         self.unclaimed: dict[str, None] = {}
-        # Disposals and responses, which the gateway can also write.
-        self.noted: set[str] = set()
+        # The slots of disposals and responses, which the gateway can also write.
+        self.noted: dict[str, int] = {}
         # Steps whose result the code got before it was committed.
         self.handed_early: set[str] = set()
         self._claimed: set[str] = set()
         self._retired: set[str] = set()
+        self._children: set[str] = set()
         self._setbacks: dict[str, int] = {}
         self._failed_step = ""
 
@@ -64,6 +67,13 @@ class History:
             return to_id(base)
         ids = (to_id(f"{base}@{times}" if times else base) for times in itertools.count())
         return next(id for id in ids if f"{kind} {id}" not in self._retired)
+
+    def child_id(self, wanted: str, key: str) -> str:
+        """A child that a retry has retired keeps its ID, so the one in its place needs another."""
+        if not self._retired:
+            return wanted
+        earlier = sum(step == key or step.rpartition("@")[0] == key for step in self._children)
+        return f"{wanted}@{earlier}" if earlier else wanted
 
     def claim(self, key: str) -> None:
         """The code has asked for this operation."""
@@ -84,6 +94,8 @@ class History:
                     step.attempt += 1
                     step.running = True
                     step.started_at = at
+                elif event.step_created.HasField("child"):
+                    self._children.add(id)
             case "step_completed" | "step_failed":
                 self.steps.pop(id, None)
                 if kind == "step_failed":
@@ -113,12 +125,16 @@ class History:
                 self._log(f"hook {id}", slot)
                 self._offer(f"hook {id}", Outcome(slot, kind, event))
             case "hook_received" if event.hook_received.HasField("response_to"):
-                self.noted.add(f"response {id}")
+                self.noted[f"response {id}"] = slot
             case "hook_received":
                 channel = f"event {event.hook_received.name}" if id == INBOX else f"payload {id}"
                 self._offer(channel, Outcome(slot, kind, event))
+            case "hook_disposed" if event.hook_disposed.HasField("claimed_by"):
+                # No retry undoes this one, hence the slot that is before every failure.
+                self.noted[f"disposal {id}"] = self.noted[f"response {id}"] = 0
+                self._offer(f"payload {id}", Outcome(slot, kind, event))
             case "hook_disposed":
-                self.noted.add(f"disposal {id}")
+                self.noted[f"disposal {id}"] = slot
             case "attr_set" if id.startswith("attr:"):
                 self._log(f"attributes {id}", slot)
             case "run_retried":
@@ -139,6 +155,8 @@ class History:
         """Forgets the step that failed the run, and what the workflow did about that failure."""
         self.finished = False
         self.retries += 1
+        for step in self.steps.values():
+            step.forgiven = step.attempt
         failed_at = self._setbacks.get(f"step {self._failed_step}")
         if failed_at is None:
             return
@@ -149,3 +167,6 @@ class History:
             self.unclaimed.pop(key, None)
             self.outcomes.pop(key, None)
         self._retired |= retired
+        self.noted = {
+            key: slot for key, slot in self.noted.items() if slot < failed_at or key.startswith("response ")
+        }

@@ -69,7 +69,9 @@ class Hook(Generic[T]):
         self._disposed = False
 
     async def receive(self, *, timeout: Span | None = None) -> T:
-        """The next value, in the order sent. Raises WaitTimeout."""
+        """The next value, in the order sent. Raises WaitTimeout, or HookConflict if the token was taken."""
+        if self._disposed:
+            raise WorldgateError(f'The hook "{self._claim.name}" has been disposed of.')
         outcome = await self._claim.next_payload(timeout)
         value: T = self._codec.decode(outcome.event.payload, f'A value for the hook "{self._claim.name}"')
         return value

@@ -53,7 +53,8 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
         self._ready: deque[tuple[Callable[..., object], tuple[Any, ...], Context]] = deque()
         self._tasks: dict[asyncio.Task[Any], None] = {}
         self._last_number = seed
-        self._closed = False
+        self.had_tasks = False
+        self.closed = False
 
     def start(self, coroutine: Any) -> asyncio.Task[Any]:
         """Creates the main task."""
@@ -80,7 +81,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
 
     def close(self) -> None:
         """Unwinds the code that is still waiting."""
-        self._closed = True
+        self.closed = True
         for _ in range(_MOST_CANCELLATIONS):
             if not sum([task.cancel() for task in self._tasks]):
                 break
@@ -100,13 +101,14 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
                 "Give it tasks: `as_completed([asyncio.create_task(...), ...])`."
             )
         self._last_number += 1
+        self.had_tasks = True
         task = _Task(coro, self._last_number, loop=self, **options)
         self._tasks[task] = None
         task.add_done_callback(self._tasks.pop)
         return task
 
     def call_exception_handler(self, context: dict[str, Any]) -> None:
-        if not self._closed:
+        if not self.closed:
             logger.warning("In a workflow: %s", context["message"], exc_info=context.get("exception"))
 
     def get_debug(self) -> bool:

@@ -86,7 +86,7 @@ class Step:
         codec = result_codec(function) if returns is None else codec_of(returns)
         id = self._history.identify("step", self._key("step", name))
         body = Body(name, function, args, codec, retry, None if timeout is None else seconds(timeout))
-        return self._result(Operation(id, f"step {id}", body=body), name, codec)
+        return self._result(self._called(Operation(id, f"step {id}", body=body)), name, codec)
 
     @overload
     def child(
@@ -115,14 +115,18 @@ class Step:
     ) -> Coroutine[Any, Any, Any]:
         """Runs a workflow, of any language, as a run of its own and returns its output. Raises StepFailed."""
         target = Target.of(workflow, input, queue, returns)
-        step_id = self._history.identify("step", self._key("step", name))
+        key = self._key("step", name)
+        step_id = self._history.identify("step", key)
         child = log_pb2.ChildRun(
-            run_id=id or f"wrun_{self._history.digest(f'child:{step_id}')}",
+            run_id=self._history.child_id(id, key)
+            if id
+            else f"wrun_{self._history.digest(f'child:{step_id}')}",
             run=log_pb2.RunCreated(workflow_name=target.name, queue=target.queue),
         )
         started = log_pb2.StepStarted(create_if_missing=log_pb2.StepCreated(step_name=name, child=child))
         opening = Event(correlation_id=step_id, payload=target.input, step_started=started)
-        return self._result(Operation(step_id, f"step {step_id}", opening), name, target.output_codec)
+        operation = self._called(Operation(step_id, f"step {step_id}", opening))
+        return self._result(operation, name, target.output_codec)
 
     def sleep(self, name: str, span: Span) -> Coroutine[Any, Any, None]:
         """Pauses for a timedelta, or seconds. A sleeping run holds no worker."""
@@ -217,6 +221,10 @@ class Step:
         self._uses[kind, name] = use
         return f"{name}#{use}"
 
+    def _called(self, operation: Operation) -> Operation:
+        self._execution.unawaited[operation.key] = None
+        return operation
+
     async def _result(self, operation: Operation, name: str, codec: Codec) -> Any:
         outcome = await self._execution.wait(operation)
         if outcome.kind == "step_failed":
@@ -232,7 +240,8 @@ class Step:
     def _wait(self, base: str, wait: WaitCreated, awaits: str = "") -> Operation:
         id = self._history.identify("wait", base)
         wait.automatic = True
-        return Operation(id, f"wait {id}", Event(correlation_id=id, wait_created=wait), awaits=awaits)
+        opening = Event(correlation_id=id, wait_created=wait)
+        return self._called(Operation(id, f"wait {id}", opening, awaits=awaits))
 
     async def _pause(self, operation: Operation) -> None:
         await self._execution.wait(operation)
@@ -241,6 +250,11 @@ class Step:
         outcome = await self._execution.wait(operation)
         if outcome.kind == "wait_completed":
             raise WaitTimeout(f"{what} did not come in time.")
+        if outcome.kind == "hook_disposed":
+            taker = outcome.event.hook_disposed.claimed_by.run_id
+            raise HookConflict(
+                f'{what} cannot come: the run "{taker}" has taken its token.', reason="HOOK_TAKEN_OVER"
+            )
         return outcome
 
     async def _event(self, operation: Operation, what: str, codec: Codec) -> Any:
