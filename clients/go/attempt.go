@@ -8,6 +8,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+	"worldgate.invalid/worldgate/internal/tracing"
 )
 
 // StepInfo describes the attempt of a step that is running.
@@ -107,6 +108,7 @@ func (h *holder) attempt(op *operation) {
 		case <-wanted.Done():
 		}
 	}
+	runID, number := h.x.runID, int(op.attempt)
 	h.worker.bodies.Go(func() {
 		ctx, inTime := wanted, func() bool { return true }
 		if call.timeout > 0 {
@@ -117,10 +119,12 @@ func (h *holder) attempt(op *operation) {
 			disarm := context.AfterFunc(limited, func() { report(nil, late) })
 			ctx, inTime = limited, func() bool { return limited.Err() == nil && disarm() }
 		}
+		ctx, span := tracing.Step(ctx, runID, call.name, op.id, number)
 		guard(func() (err error) {
 			payload, err = call.body(ctx)
 			return err
 		}, func(err error) {
+			span.End(err)
 			if inTime() {
 				report(payload, err)
 			}

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+	"worldgate.invalid/worldgate/internal/tracing"
 )
 
 // ConsumerConfig holds the settings of a queue's consumer.
@@ -151,6 +152,7 @@ func (c *consumer[T]) process(w *Worker, leases []*lease) {
 	ctx, stop := context.WithCancel(w.working)
 	defer stop()
 	var batch []Message[T]
+	var stored []*pb.Message
 	for _, l := range leases {
 		defer l.release()
 		message := l.delivery.Message
@@ -160,16 +162,20 @@ func (c *consumer[T]) process(w *Worker, leases []*lease) {
 			continue
 		}
 		batch = append(batch, Message[T]{commandID(message), message.Key, body, int(message.Attempt), l})
+		stored = append(stored, message)
 	}
 	if len(batch) == 0 {
 		return
 	}
+	ctx, span := tracing.Batch(ctx, c.queue, stored)
 	ended := make(chan error, 1)
 	w.bodies.Go(func() { guard(func() error { return c.handle(ctx, batch) }, func(err error) { ended <- err }) })
 	select {
 	case err := <-ended:
+		span.End(err)
 		c.settle(w, leases, err)
 	case <-w.working.Done():
+		span.End(errStopped)
 		c.settle(w, leases, errStopped)
 	}
 }
@@ -177,6 +183,17 @@ func (c *consumer[T]) process(w *Worker, leases []*lease) {
 func (c *consumer[T]) settle(w *Worker, leases []*lease, failure error) {
 	if failure == nil {
 		w.report("Cannot acknowledge a batch", w.ack(w.parting, leases...), "queue", c.queue)
+		return
+	}
+	if w.working.Err() != nil {
+		// The batch was cut short by the end of a drain, which is not the messages' fault.
+		var returns sync.WaitGroup
+		for _, l := range leases {
+			if !l.released() {
+				returns.Go(func() { l.handBack(0, "") })
+			}
+		}
+		returns.Wait()
 		return
 	}
 	cause := describe(failure)

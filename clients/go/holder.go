@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+	"worldgate.invalid/worldgate/internal/tracing"
 )
 
 const (
@@ -28,6 +29,8 @@ var (
 type holder struct {
 	*lease
 	x *execution
+	// The lease's context, in the run's trace.
+	ctx context.Context
 
 	// Steps whose start is in the outbox.
 	starting []*operation
@@ -46,10 +49,11 @@ type pollResult struct {
 
 func holdRun(l *lease) {
 	defer l.release()
-	h := &holder{lease: l, running: map[*operation]bool{}, results: make(chan attemptResult)}
+	h := &holder{lease: l, ctx: l.ctx, running: map[*operation]bool{}, results: make(chan attemptResult)}
 	w, runID := l.worker, l.delivery.Message.RunId
 	err := h.load()
 	if err == nil {
+		h.ctx = tracing.Resume(l.ctx, h.x.created.GetRunCreated().Traceparent)
 		err = h.drive()
 	}
 	if err == errSuspended {

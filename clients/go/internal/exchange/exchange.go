@@ -19,6 +19,7 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+	"worldgate.invalid/worldgate/internal/tracing"
 )
 
 const (
@@ -165,7 +166,9 @@ func (c Caller) Info(ctx context.Context) (*pb.GetInfoResponse, error) {
 }
 
 // Invoke makes a unary call. It fills in an empty request ID, which makes the call safe to repeat.
-func (c Caller) Invoke(ctx context.Context, method string, in, out any, _ ...grpc.CallOption) error {
+func (c Caller) Invoke(ctx context.Context, method string, in, out any, _ ...grpc.CallOption) (err error) {
+	span, traceparent := tracing.Call(ctx, method, in)
+	defer func() { span.End(err) }()
 	message := in.(proto.Message).ProtoReflect()
 	if field := message.Descriptor().Fields().ByName("request_id"); field != nil && !message.Has(field) {
 		message.Set(field, protoreflect.ValueOfString(rand.Text()))
@@ -175,7 +178,7 @@ func (c Caller) Invoke(ctx context.Context, method string, in, out any, _ ...grp
 		return &Error{Code: codes.InvalidArgument, Reason: pb.Reason_REASON_INVALID_ARGUMENT, Message: err.Error()}
 	}
 	return c.repeat(ctx, func(s *session) error {
-		reply, err := s.call(ctx, method, request)
+		reply, err := s.call(ctx, &pb.Call{Method: method, Request: request, Traceparent: traceparent})
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,7 @@ import (
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
 )
 
-// What a call adds to its request and method name on the wire, at most.
+// What a call adds to its request, method name and trace context on the wire, at most.
 const framing = 32
 
 // A session is the life of one stream.
@@ -44,11 +44,10 @@ func (s *session) await(ctx context.Context) error {
 	}
 }
 
-func (s *session) call(ctx context.Context, method string, request []byte) (*pb.Reply, error) {
+func (s *session) call(ctx context.Context, call *pb.Call) (*pb.Reply, error) {
 	if err := s.await(ctx); err != nil {
 		return nil, err
 	}
-	call := &pb.Call{Method: method, Request: request}
 	// Sent as it is, it would break the stream for every other call too.
 	if size := wireSize(call); uint64(size) > s.limit {
 		return nil, TooLarge("request", size, "max_request_bytes", s.limit)
@@ -74,7 +73,9 @@ func (s *session) call(ctx context.Context, method string, request []byte) (*pb.
 	}
 }
 
-func wireSize(call *pb.Call) int { return len(call.Request) + len(call.Method) + framing }
+func wireSize(call *pb.Call) int {
+	return len(call.Request) + len(call.Method) + len(call.Traceparent) + framing
+}
 
 func (s *session) post(change func()) {
 	s.mu.Lock()
@@ -121,14 +122,14 @@ func (s *session) nextBatch() *pb.ExchangeRequest {
 		}
 		count++
 	}
-	batch := &pb.ExchangeRequest{}
-	switch {
-	case count > 0:
-		batch.Calls, s.calls = s.calls[:count], append([]*pb.Call(nil), s.calls[count:]...)
-	case len(s.cancels) > 0:
-		batch.Cancels, s.cancels = s.cancels, nil
-	default:
+	if count == 0 && len(s.cancels) == 0 {
 		return nil
+	}
+	batch := &pb.ExchangeRequest{Calls: s.calls[:count]}
+	s.calls = append([]*pb.Call(nil), s.calls[count:]...)
+	// A cancel must not overtake its call, and should not lag behind a later one.
+	if len(s.calls) == 0 && (count == 0 || uint64(size+framing*len(s.cancels)) <= s.limit) {
+		batch.Cancels, s.cancels = s.cancels, nil
 	}
 	return batch
 }
