@@ -31,7 +31,7 @@ _OPTIONS = (
 )
 # The shell becomes Redis and leaves a watcher on a pipe that only the parent holds open. However the
 # parent ends, the pipe closes, and the watcher kills the process group. Every write is synced already.
-_TIED_TO_PARENT = '{ { read -r _ <&3; kill -s KILL 0; } & } 3<&0; exec "$@"'
+TIED_TO_PARENT = '{ { read -r _ <&3; kill -s KILL 0; } & } 3<&0; exec "$@"'
 _LONGEST_SOCKET_PATH = 100
 _PATIENCE_SECONDS = 10
 _WATCH_SECONDS = 0.25
@@ -102,7 +102,7 @@ class LocalRedis:
             self._take(lock)
             # Redis inherits the lock, so it is held for exactly as long as the files are in use.
             self._process = subprocess.Popen(
-                ["/bin/sh", "-c", _TIED_TO_PARENT, "sh", *self._command],
+                ["/bin/sh", "-c", TIED_TO_PARENT, "sh", *self._command],
                 cwd=self.directory,
                 stdin=subprocess.PIPE,
                 stdout=log,
