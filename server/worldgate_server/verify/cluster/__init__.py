@@ -1,0 +1,1 @@
+"""The processes under test, the proxies between them, and what goes wrong with both."""

@@ -1,0 +1,108 @@
+"""A Redis, gateways and workers on loopback, with a proxy on every link.
+
+clients and workers ── proxies ── gateway ── proxy ── Redis
+"""
+
+import asyncio
+import contextlib
+import secrets
+import socket
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from worldgate_server.local_redis import LocalRedis
+from worldgate_server.startup import StartupError
+from worldgate_server.store.audit import Audit
+from worldgate_server.verify.cluster.processes import Child, free_port
+from worldgate_server.verify.cluster.proxy import FaultProxy
+
+HISTORY_VARIABLE = "VERIFY_HISTORY"
+LEASE_SECONDS = 3
+
+_FLOWS = "worldgate_server.verify.workloads.flows"
+_START_SECONDS = 120
+
+
+@dataclass(frozen=True)
+class Size:
+    gateways: int
+    workers: int
+
+
+@dataclass(frozen=True)
+class Gateway:
+    process: Child
+    grpc: FaultProxy
+    http: FaultProxy
+    to_redis: FaultProxy
+
+    async def start(self, *, insist: bool = False) -> None:
+        """A gateway does not start while Redis is away. With `insist` it is then started again."""
+        self.process.start()
+        deadline = time.monotonic() + _START_SECONDS
+        while not (_listens(self.grpc.target_port) and _listens(self.http.target_port)):
+            if time.monotonic() > deadline or not (self.process.running or insist):
+                raise StartupError(f"A gateway did not start. Its log says why: {self.process.log}")
+            if not self.process.running:
+                self.process.start()
+            await asyncio.sleep(0.05)
+
+
+@dataclass(frozen=True)
+class Cluster:
+    token: str
+    redis: LocalRedis
+    audit: Audit
+    gateways: list[Gateway]
+    workers: list[Child]
+
+    def crashed(self) -> list[str]:
+        children = [*(gateway.process for gateway in self.gateways), *self.workers]
+        return [child.name for child in children if not child.running]
+
+
+@asynccontextmanager
+async def running(
+    folder: Path, history: Path, size: Size, settings: Mapping[str, str]
+) -> AsyncIterator[Cluster]:
+    """`settings` are the gateways' variables. Logs and Redis's files go in `folder`."""
+    token, password = secrets.token_hex(16), secrets.token_hex(16)
+    async with AsyncExitStack() as stack:
+
+        def child(name: str, arguments: list[str], variables: Mapping[str, str]) -> Child:
+            made = Child(folder / f"{name}.log", arguments, {"WORLDGATE_TOKEN": token, **variables})
+            stack.callback(made.kill)
+            return made
+
+        redis = LocalRedis(folder / "redis", port=free_port(), options=("--requirepass", password))
+        stack.callback(redis.kill)
+        redis.start()
+        audit = Audit(f"redis://:{password}@127.0.0.1:{redis.port}")
+        stack.push_async_callback(audit.close)
+
+        gateways, workers = [], []
+        for number in range(size.gateways):
+            grpc, http, to_redis = (
+                stack.enter_context(FaultProxy(port)) for port in (free_port(), free_port(), redis.port)
+            )
+            serve = ["serve", f"--grpc-port={grpc.target_port}", f"--http-port={http.target_port}"]
+            variables = {"REDIS_URL": f"redis://:{password}@{to_redis.address}", **settings}
+            gateways.append(Gateway(child(f"gateway-{number}", serve, variables), grpc, http, to_redis))
+        for number in range(size.workers):
+            address = gateways[number % size.gateways].grpc.address
+            variables = {"WORLDGATE_ADDRESS": address, HISTORY_VARIABLE: str(history)}
+            workers.append(
+                child(f"worker-{number}", ["worker", _FLOWS, f"--lease={LEASE_SECONDS}"], variables)
+            )
+            workers[-1].start()
+        await asyncio.gather(*(gateway.start() for gateway in gateways))
+        yield Cluster(token, redis, audit, gateways, workers)
+
+
+def _listens(port: int) -> bool:
+    with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port), timeout=1):
+        return True
+    return False

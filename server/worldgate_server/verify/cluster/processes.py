@@ -1,0 +1,73 @@
+"""Child processes that end when this one does, however it ends."""
+
+import os
+import random
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from worldgate_server.local_redis import TIED_TO_PARENT
+
+PRODUCT_VARIABLES = ("WORLDGATE_", "REDIS_URL", "UPSTASH_", "WORKFLOW_", "VERCEL", "QSTASH_", "OTEL_")
+"""How the variables start that could point a gateway or a client at something real."""
+
+_ports_given: set[int] = set()
+
+
+def free_port() -> int:
+    """A port below those of outgoing connections, so that it stays free while its server restarts."""
+    while True:
+        port = random.SystemRandom().randrange(10_000, 32_000)
+        if port not in _ports_given:
+            try:
+                socket.create_server(("127.0.0.1", port)).close()
+            except OSError:
+                continue
+            _ports_given.add(port)
+            return port
+
+
+class Child:
+    """A `worldgate` command. Its output goes to `log`, and it runs in that file's folder."""
+
+    def __init__(self, log: Path, arguments: Sequence[str], variables: Mapping[str, str]) -> None:
+        self.name = log.stem
+        self.log = log
+        self._command = [sys.executable, "-m", "worldgate_server", *arguments]
+        inherited = {key: text for key, text in os.environ.items() if not key.startswith(PRODUCT_VARIABLES)}
+        self._variables = {**inherited, **variables}
+        self._process: subprocess.Popen[bytes] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None and self._process.poll() is None
+
+    def start(self) -> None:
+        self.kill()
+        with self.log.open("a") as log:
+            self._process = subprocess.Popen(
+                ["/bin/sh", "-c", TIED_TO_PARENT, "sh", *self._command],
+                cwd=self.log.parent,
+                env=self._variables,
+                stdin=subprocess.PIPE,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
+
+    def kill(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.communicate()
+            self._process = None
+
+    def send(self, number: signal.Signals) -> None:
+        assert self._process is not None
+        self._process.send_signal(number)
+
+    def resident_bytes(self) -> int:
+        assert self._process is not None
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(self._process.pid)])) * 1024

@@ -1,0 +1,86 @@
+"""What the workers run. Each body notes in the history that it ran, before it does anything else."""
+
+import asyncio
+import contextlib
+import os
+from collections.abc import Awaitable
+from pathlib import Path
+
+from worldgate import Batch, FatalError, LeaseLost, Message, Retry, Step, consumer, current_step, workflow
+from worldgate_server.verify.cluster.layout import HISTORY_VARIABLE
+from worldgate_server.verify.history import History, case_of
+from worldgate_server.verify.workloads import plans
+from worldgate_server.verify.workloads.plans import Move
+
+_history = History(Path(os.environ[HISTORY_VARIABLE]))
+# A crash spends an attempt, and no step may run out of them by bad luck.
+_RETRY = Retry(attempts=1000, delay=0.05, factor=1)
+
+
+async def body(move: Move) -> str:
+    this = current_step()
+    _history.note(case_of(this.run_id), "body", run=this.run_id, step=this.step_id, attempt=this.attempt)
+    if move == Move.FAIL or (move == Move.STUMBLE and "@" not in this.step_id):
+        raise FatalError("As planned.")
+    if move == Move.FLAKY and this.attempt == 1:
+        raise RuntimeError("As planned.")
+    if move == Move.SLOW:
+        await asyncio.sleep(0.4)
+    if move == Move.STREAM:
+        for number in range(plans.CHUNKS):
+            await this.stream().write(plans.chunk_of(this.step_id, this.attempt, number))
+    return plans.result_of(this.run_id, this.step_id, this.attempt)
+
+
+async def make(step: Step, move: Move, place: int) -> list[str]:
+    """Returns the values that the move gave the workflow."""
+    label, name = f"{move}{place}", plans.name_of(step.run_id, place)
+
+    def do() -> Awaitable[str]:
+        return step.do(label, body, move, retry=_RETRY)
+
+    match move:
+        case Move.PARALLEL:
+            return await asyncio.gather(*(do() for _ in range(plans.BRANCHES)))
+        case Move.SLEEP:
+            await step.sleep(label, 0.2)
+            return []
+        case Move.ATTRIBUTE:
+            await step.set_attributes({"place": str(place), "case": None})
+            return []
+        case Move.EVENT | Move.HANG:
+            return [await step.wait_for_event(label, timeout=3600, returns=str)]
+        case Move.HOOK:
+            hook = await step.hook(label, token=name, returns=str)
+            return [await hook.receive()]
+        case Move.WEBHOOK:
+            webhook = await step.webhook(label)
+            return [(await webhook.receive()).json()]
+        case Move.CHILD | Move.HANG_IN_CHILD:
+            return await step.child(label, kept, plans.CHILD_PLANS[move], id=name)
+        case _:
+            return [await do()]
+
+
+async def follow(step: Step, plan: list[Move]) -> list[str]:
+    return [value for place, move in enumerate(plan) for value in await make(step, move, place)]
+
+
+kept = workflow(name=plans.KEPT)(follow)
+fleeting = workflow(name=plans.FLEETING)(follow)
+
+
+@consumer(plans.JOBS, max_retries=3, retry_delay=0.05)
+async def jobs(batch: Batch[Move]) -> None:
+    await asyncio.gather(*map(handle, batch))
+
+
+async def handle(message: Message[Move]) -> None:
+    about = {"key": message.id, "attempt": message.attempt}
+    _history.note(case_of(message.id), "delivery", **about)
+    with contextlib.suppress(LeaseLost):
+        if message.body == Move.FAIL or (message.body == Move.FLAKY and message.attempt == 1):
+            return await message.retry()
+        _history.note(case_of(message.id), "handled", **about)
+        await (message.ack_and_start(kept, [Move.STEP]) if message.body == Move.CHILD else message.ack())
+        _history.note(case_of(message.id), "acknowledged", **about)

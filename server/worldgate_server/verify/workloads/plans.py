@@ -1,0 +1,54 @@
+"""A run's input is its plan: a list of moves. The worker, the client and the checks all read it."""
+
+from enum import StrEnum
+
+
+class Move(StrEnum):
+    STEP = "step"
+    LARGE = "large"
+    """A step with a result that is stored apart from the log."""
+    SLOW = "slow"
+    FLAKY = "flaky"
+    """A step that fails its first attempt."""
+    STREAM = "stream"
+    """A step that writes CHUNKS chunks."""
+    PARALLEL = "parallel"
+    SLEEP = "sleep"
+    ATTRIBUTE = "attribute"
+    EVENT = "event"
+    HOOK = "hook"
+    WEBHOOK = "webhook"
+    CHILD = "child"
+    STUMBLE = "stumble"
+    """A step that fails the run, and succeeds once the client has retried that."""
+    FAIL = "fail"
+    HANG = "hang"
+    """Waits until the run is cancelled."""
+    HANG_IN_CHILD = "hang_in_child"
+
+
+FROM_CLIENT = (Move.EVENT, Move.HOOK, Move.WEBHOOK)
+CHILD_PLANS = {Move.CHILD: [Move.STEP], Move.HANG_IN_CHILD: [Move.STEP, Move.HANG]}
+CHUNKS = 3
+BRANCHES = 3
+
+KEPT, FLEETING = "kept", "fleeting"
+"""The two workflows. They differ only in that a trial sets a retention for the second."""
+RETENTION_SECONDS = 2
+JOBS = "jobs"
+"""The queue that the workers consume."""
+
+
+def name_of(run_id: str, place: int) -> str:
+    """What a move is known by: the ID of its child, the token of its hook, the value that it is sent."""
+    return f"{run_id}.{place}"
+
+
+def result_of(run_id: str, step_id: str, attempt: int) -> str:
+    """No two attempts return the same, so a result shows which one it came from."""
+    padding = "x" * 2000 if step_id.startswith(Move.LARGE) else ""
+    return f"{run_id} {step_id} {attempt} {padding}"
+
+
+def chunk_of(step_id: str, attempt: int, number: int) -> bytes:
+    return f"{step_id} {attempt} {number}".encode()
