@@ -6,7 +6,10 @@ import sys
 import typer
 
 from worldgate_server.cli.dev import dev
+from worldgate_server.cli.operate import add_commands
 from worldgate_server.cli.serve import serve
+from worldgate_server.cli.token import token
+from worldgate_server.cli.verify import verify
 from worldgate_server.cli.worker import worker
 from worldgate_server.startup import StartupError
 
@@ -20,6 +23,9 @@ app = typer.Typer(
 app.command()(dev)
 app.command()(serve)
 app.command()(worker)
+app.command()(verify)
+add_commands(app)
+app.command()(token)
 
 
 def main() -> None:

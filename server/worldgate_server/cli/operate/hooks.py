@@ -1,0 +1,49 @@
+"""`worldgate hooks list|resume`"""
+
+from typing import Annotated
+
+from typer import Argument, Option
+
+from worldgate.v1 import hooks_pb2 as pb
+from worldgate.v1.common_pb2 import Page
+from worldgate.v1.views_pb2 import Hook
+from worldgate_server.cli.operate import inputs
+from worldgate_server.cli.operate.remote import Session
+from worldgate_server.cli.operate.wording import relative
+
+
+async def list_hooks(
+    session: Session,
+    run: Annotated[str, Option(help="Only the hooks of this run.")] = "",
+    limit: inputs.Limit = 50,
+) -> None:
+    """List hooks with their tokens, newest first."""
+    request = pb.ListHooksRequest(run_id=run, page=Page(descending=True))
+    await session.output.listing(
+        session.items(request, pb.ListHooksResponse, "hooks", limit),
+        ("Token", "Run", "Hook", "Kind", "Created", "Received", "Disposed"),
+        _cells,
+        empty="There are no hooks.",
+    )
+
+
+def _cells(hook: Hook) -> tuple[object, ...]:
+    times = (hook.created_at, hook.received_at, hook.disposed_at)
+    kind = "webhook" if hook.is_webhook else "hook"
+    return hook.token, hook.run_id, hook.hook_id, kind, *(relative(at) if at.seconds else "" for at in times)
+
+
+async def resume(
+    session: Session,
+    token: Annotated[str, Argument(help="The hook's token.")],
+    value: inputs.Value = None,
+    file: inputs.File = None,
+    text: inputs.AsText = False,
+    id: inputs.CommandId = "",
+) -> None:
+    """Send a value to the hook that owns a token."""
+    payload = inputs.payload(value, file, text)
+    request = pb.ResumeHookRequest(token=token, payload=payload, request_id=inputs.request_id(id))
+    response = await session.client.call(request, pb.ResumeHookResponse)
+    words = "It was sent already." if response.replayed else f'Resumed the run "{response.run_id}".'
+    session.output.result(response, words)

@@ -1,0 +1,115 @@
+"""Tables for people, or JSON for scripts. Users' text is never read as markup or as terminal codes.
+
+Rich is imported where it is used, so that a gateway never loads it.
+"""
+
+import json
+import re
+import sys
+from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from google.protobuf.message import Message
+
+from worldgate_server.cli.operate.wording import plain
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+Item = TypeVar("Item", bound=Message)
+
+# Control characters, line separators, and the marks that reorder text.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_STATUS_STYLES = {"running": "blue", "completed": "green", "failed": "red", "pending": "yellow"}
+_UNWRAPPED = 1_000_000
+
+
+def visible(text: str, *, keep: str = "") -> str:
+    return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def _console() -> "Console":
+    from rich.console import Console
+
+    return Console(width=None if sys.stdout.isatty() else _UNWRAPPED)
+
+
+def _cell(heading: str, value: object, keep: str = "") -> "Text":
+    from rich.text import Text
+
+    style = _STATUS_STYLES.get(str(value), "") if heading == "Status" else ""
+    return Text(visible(str(value), keep=keep), style)
+
+
+class Output:
+    def __init__(self, as_json: bool) -> None:
+        self.as_json = as_json
+
+    def result(self, data: Message | Mapping[str, object], words: str) -> None:
+        line = json.dumps(plain(data) if isinstance(data, Message) else data) if self.as_json else words
+        print(visible(line), flush=True)
+
+    def note(self, words: str) -> None:
+        """For the person at the terminal, and never part of the result."""
+        print(visible(words), file=sys.stderr)
+
+    def details(self, fields: Iterable[tuple[str, str]]) -> None:
+        """Labelled values, of which the empty ones are left out. Later lines of a value are indented."""
+        for label, value in fields:
+            if value:
+                text = _cell(label, value.replace("\n", "\n" + " " * 12), keep="\n\t")
+                console = _console()
+                console.print(f"{label:<12}", style="dim", end="")
+                console.print(text, soft_wrap=True)
+
+    async def listing(
+        self,
+        items: AsyncIterable[Item] | Iterable[Item],
+        headings: Sequence[str],
+        cells: Callable[[Item], Sequence[object]],
+        *,
+        empty: str,
+    ) -> None:
+        rows: list[Sequence[object]] = []
+
+        def take(item: Item) -> None:
+            if self.as_json:
+                self.result(item, "")
+            else:
+                rows.append(cells(item))
+
+        if isinstance(items, AsyncIterable):
+            async for item in items:
+                take(item)
+        else:
+            for item in items:
+                take(item)
+        if rows:
+            self.table(headings, rows)
+        elif not self.as_json:
+            self.note(empty)
+
+    def table(self, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+        from rich.table import Column, Table
+
+        columns = [Column(heading.upper(), overflow="fold") for heading in headings]
+        table = Table(*columns, box=None, header_style="dim", pad_edge=False)
+        for row in rows:
+            table.add_row(*map(_cell, headings, row))
+        _console().print(table)
+
+    @contextmanager
+    def progress(self, doing: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+        """Gives a function that counts finished items. The bar shows on a terminal only."""
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        hidden = not sys.stderr.isatty()
+        with Progress(
+            *columns, console=Console(stderr=True), transient=True, disable=hidden, redirect_stdout=False
+        ) as bar:
+            task = bar.add_task(doing, total=total)
+            yield lambda count: bar.advance(task, count)

@@ -1,0 +1,39 @@
+"""The flags that pick runs, for listing them and for changing many."""
+
+from collections.abc import Iterable
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Option
+
+from worldgate.v1.analytics_pb2 import SearchRunsRequest
+from worldgate.v1.common_pb2 import Page
+from worldgate_server.cli.operate import inputs
+from worldgate_server.cli.operate.remote import CommandError
+
+Workflow = Annotated[str | None, Option("--workflow", "-w", help="Only runs of this workflow.")]
+Attributes = Annotated[
+    list[str] | None, Option("--attr", metavar="KEY=VALUE", help="An attribute of the run. Repeatable.")
+]
+Since = Annotated[str | None, Option(help="Only runs created since then: an age such as 2h, or a time.")]
+Until = Annotated[str | None, Option(help="Only runs created until then.")]
+
+
+def search(
+    workflow: str | None,
+    statuses: Iterable[StrEnum],
+    attributes: list[str] | None,
+    since: str | None,
+    until: str | None,
+) -> SearchRunsRequest:
+    if workflow == "":
+        # An unset shell variable must not pick every run.
+        raise CommandError("--workflow is empty.")
+    return SearchRunsRequest(
+        workflow_name=workflow,
+        statuses=[f"RUN_STATUS_{status.name}" for status in statuses],
+        attributes=inputs.attributes(attributes),
+        start_time=inputs.moment("--since", since),
+        end_time=inputs.moment("--until", until),
+        page=Page(descending=True),
+    )
