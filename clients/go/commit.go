@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
+	"worldgate.invalid/worldgate/internal/tracing"
 )
 
 // Room in a request for all but its events.
@@ -79,7 +80,7 @@ func (h *holder) fitting(events []*pb.Event, most int) int {
 // append writes the events and takes them into the history, with those that came before them. It outlasts
 // the lease's context, since the renewal of a lease that it has just acknowledged reports that lease as lost.
 func (h *holder) append(events []*pb.Event, ack bool) error {
-	response, err := h.worker.client.events.AppendEvents(h.worker.working, &pb.AppendEventsRequest{
+	response, err := h.worker.client.events.AppendEvents(tracing.Join(h.worker.working, h.ctx), &pb.AppendEventsRequest{
 		RunId: h.x.runID, Events: events, LeaseToken: h.token, Ack: ack, KnownEventCount: new(h.x.length),
 	})
 	if err != nil || ack && h.x.over {

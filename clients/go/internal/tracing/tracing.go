@@ -40,6 +40,11 @@ func Resume(ctx context.Context, traceparent string) context.Context {
 	return propagation.TraceContext{}.Extract(ctx, propagation.MapCarrier{header: traceparent})
 }
 
+// Join puts ctx in the trace that the other context is in.
+func Join(ctx, other context.Context) context.Context {
+	return trace.ContextWithSpanContext(ctx, trace.SpanContextFromContext(other))
+}
+
 // Call begins the span of a call, writes its context into the runs and messages that the request creates,
 // and returns that context. Only a call that brings new work begins a trace.
 func Call(ctx context.Context, path string, request any) (Span, string) {
