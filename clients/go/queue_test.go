@@ -109,8 +109,22 @@ func TestDrainingUnderLoadSpendsNoAttempts(t *testing.T) {
 		before, stop := len(handled), env.Work(worldgate.WorkerConfig{}, consumer)
 		eventually(t, func() bool { return len(handled) > before || before == cap(handled) })
 		stop()
-		counts := depth(env)
-		equal(t, []int{int(counts.Ready) + len(handled), int(counts.Leased + counts.Dead)}, []int{cap(handled), 0})
+		eventually(t, func() bool { return int(depth(env).Ready)+len(handled) == cap(handled) })
+	}
+}
+
+func TestABatchThatOutlastsADrainSpendsNoAttempt(t *testing.T) {
+	env, attempts := gateway.Env(t), make(chan int, 1)
+	must(numbers.Send(t.Context(), env.Client, 1))
+	consumer := numbers.Consumer(worldgate.ConsumerConfig{MaxRetries: worldgate.NoRetries}, func(ctx context.Context, messages batch) error {
+		attempts <- messages[0].Attempt
+		<-ctx.Done()
+		return ctx.Err()
+	})
+	for range 2 {
+		stop := env.Work(worldgate.WorkerConfig{DrainTimeout: time.Millisecond}, consumer)
+		equal(t, next(t, attempts), 1)
+		stop()
 	}
 }
 

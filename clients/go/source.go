@@ -9,21 +9,17 @@ import (
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
 )
 
-// How long a draining worker waits for the answer to an idle poll, which may be on its way.
-const answerUnderWay = 100 * time.Millisecond
-
 // A source is one flow of work into a worker: its runs, or one consumer's batches. Each has slots of its
 // own, so batches that wait for runs cannot keep those runs out.
 type source struct {
 	worker  *Worker
 	request *pb.ReceiveRequest
 	slots   chan struct{}
-	// The last answer was full, so more is likely to be due.
-	backlog bool
 }
 
 func (w *Worker) newSource(request *pb.ReceiveRequest, concurrency int) *source {
 	request.WorkerId, request.DeploymentId, request.Lease = w.id, w.config.Deployment, durationpb.New(w.config.Lease)
+	request.Wait = durationpb.New(longPoll)
 	return &source{worker: w, request: request, slots: make(chan struct{}, concurrency)}
 }
 
@@ -47,18 +43,17 @@ func (s *source) receive(wanted func(room int) int) (leases []*lease, _ error) {
 	return leases, nil
 }
 
-// poll outlasts the start of a drain, since deliveries in an abandoned answer would count as crashed.
+// poll is cancelled by a drain, and the gateway then takes back whatever it was delivering.
 func (s *source) poll() ([]*pb.Delivery, error) {
-	w, wait, patience := s.worker, longPoll, answerUnderWay
-	if s.backlog {
-		wait, patience = 0, partingTime
+	w := s.worker
+	response, err := w.client.queues.Receive(w.taking, s.request)
+	if err != nil && w.taking.Err() != nil {
+		// An answer shows that the cancel has arrived, so the program may end.
+		ctx, giveUp := context.WithTimeout(w.parting, partingTime)
+		defer giveUp()
+		once := w.client.withPatience(time.Nanosecond)
+		_, _ = pb.NewAdminServiceClient(once.caller).GetInfo(ctx, &pb.GetInfoRequest{})
 	}
-	ctx, abandon := context.WithCancel(w.parting)
-	defer abandon()
-	defer context.AfterFunc(w.taking, func() { time.AfterFunc(patience, abandon) })()
-	s.request.Wait = durationpb.New(wait)
-	response, err := w.client.queues.Receive(ctx, s.request)
-	s.backlog = len(response.GetDeliveries()) == int(s.request.MaxMessages)
 	return response.GetDeliveries(), err
 }
 

@@ -9,8 +9,22 @@ import pytest
 from tests.scenarios import flows
 from tests.scenarios.marks import log_of, until_depth, until_logged
 from tests.support import WORLDGATE, FaultProxy, GatewayProcess, Process, eventually, free_port
-from worldgate import Client
+from worldgate import Client, Conflict, LeaseLost
 from worldgate.v1 import queue_pb2
+from worldgate.v1.events_pb2 import AppendEventsRequest, AppendEventsResponse
+
+
+@pytest.fixture(scope="module")
+def second(redis):
+    with GatewayProcess(redis.url) as process:
+        yield process
+
+
+@pytest.fixture
+async def other(second, namespace):
+    """A client of a second gateway."""
+    async with Client(second.address, token=second.token, namespace=namespace, timeout=60) as opened:
+        yield opened
 
 
 async def test_a_killed_workers_run_resumes_elsewhere_within_five_seconds(client, marks, start_worker):
@@ -83,7 +97,7 @@ async def test_a_worker_that_lost_its_lease_stops_and_records_nothing(client, ma
     assert marks["last"] == [str(successor.pid)]
 
 
-async def test_two_wake_ups_at_once_run_each_step_once(client, marks, start_worker, redis, namespace):
+async def test_two_wake_ups_at_once_run_each_step_once(client, other, second, marks, start_worker):
     async def wake_twice(id):
         runs = await asyncio.gather(
             *(each.start(flows.count, marks.job(1), id=id) for each in (client, other))
@@ -92,13 +106,24 @@ async def test_two_wake_ups_at_once_run_each_step_once(client, marks, start_work
         assert await runs[0].result() == 1
         assert Counter(await log_of(runs[1])).most_common(1)[0][1] == 1
 
-    with GatewayProcess(redis.url) as second:
-        start_worker()
-        start_worker(WORLDGATE_ADDRESS=second.address)
-        async with Client(second.address, token=second.token, namespace=namespace, timeout=60) as other:
-            for round in range(20):
-                await asyncio.gather(*(wake_twice(f"run-{round}-{i}") for i in range(10)))
+    start_worker()
+    start_worker(WORLDGATE_ADDRESS=second.address)
+    for round in range(20):
+        await asyncio.gather(*(wake_twice(f"run-{round}-{i}") for i in range(10)))
     assert len(marks["add"]) == 200
+
+
+async def test_one_id_starts_one_run_through_two_gateways(client, other, marks, worker):
+    job = marks.job(1)
+    runs = await asyncio.gather(
+        *(each.start(flows.count, job, id="order-7") for each in [client, other] * 25)
+    )
+
+    assert {run.id for run in runs} == {info.id async for info in other.runs()} == {"order-7"}
+    assert await runs[0].result() == await other.execute(flows.count, job, id="order-7") == 1
+    assert marks["add"] == ["1"]
+    with pytest.raises(Conflict):
+        await other.start(flows.count, marks.job(2), id="order-7")
 
 
 async def test_a_blocking_step_keeps_its_lease_and_stalls_no_other_run(client, marks, start_worker):
@@ -125,6 +150,45 @@ async def test_sigterm_finishes_the_running_step_and_hands_the_run_on(client, ma
     successor = start_worker()
     assert await run.result() == leaving.pid
     assert (marks["entered"], marks["last"]) == ([str(leaving.pid)], [str(successor.pid)])
+
+
+async def test_a_delivery_that_crosses_a_sigterm_spends_no_attempt(client, marks, start_worker, gateway):
+    queue = client.queue("disposable")
+    with FaultProxy(gateway.grpc_port) as proxy:
+        leaving = start_worker(WORLDGATE_ADDRESS=proxy.address)
+        await queue.send(marks.job(), id="first")
+        await marks.wait("seen")
+        await until_depth(queue)
+        proxy.drop_replies = True
+        await queue.send(marks.job(), id="crossing")
+        await until_depth(queue, leased=1)
+        leaving.popen.terminate()
+        await until_depth(queue, ready=1)
+    start_worker()
+    assert await marks.wait("seen", 2) == ["first 1", "crossing 1"]
+
+
+async def test_every_call_under_a_lease_that_passed_on_is_refused(client, marks, start_worker):
+    run = await client.start(flows.gated, marks.job())
+    receive = queue_pb2.ReceiveRequest(sdk="worldgate", lease={"nanos": 1_000_000})
+    token = (await client.call(receive, queue_pb2.ReceiveResponse)).deliveries[0].lease_token
+    successor = start_worker()
+    await marks.wait("entered")
+    log = await log_of(run)
+
+    extended = await client.call(queue_pb2.ExtendRequest(lease_tokens=[token]), queue_pb2.ExtendResponse)
+    assert extended.lost_lease_tokens == [token]
+    result = {"correlation_id": "gate#1", "payload": {"data": b"0"}, "step_completed": {}}
+    for request, response in (
+        (queue_pb2.AckRequest(lease_tokens=[token]), queue_pb2.AckResponse),
+        (queue_pb2.RetryRequest(lease_token=token), queue_pb2.RetryResponse),
+        (AppendEventsRequest(run_id=run.id, events=[result], lease_token=token), AppendEventsResponse),
+    ):
+        with pytest.raises(LeaseLost):
+            await client.call(request, response)
+    assert await log_of(run) == log
+    marks.open_gate()
+    assert (await run.result(), marks["entered"]) == (successor.pid, [str(successor.pid)])
 
 
 async def test_concurrency_limits_the_runs_in_progress(client, marks, start_worker):

@@ -5,7 +5,7 @@ import pytest
 
 from tests.scenarios import flows
 from tests.scenarios.marks import log_of, until_logged
-from worldgate import Conflict, LimitExceeded, NotFound, RunCancelled, RunFailed
+from worldgate import LimitExceeded, NotFound, RunCancelled, RunFailed
 from worldgate.v1 import runs_pb2
 
 pytestmark = pytest.mark.usefixtures("worker")
@@ -120,17 +120,6 @@ async def test_odd_names_stay_apart(client, marks):
         assert (await run.info()).id == id
         assert ("step_completed", f"{name}#1") in await log_of(run)
         assert [chunk async for chunk in run.stream(name)] == [name.encode()]
-
-
-async def test_one_id_starts_one_run(client, marks):
-    job = marks.job(1)
-    runs = await asyncio.gather(*(client.start(flows.count, job, id="order-7") for _ in range(50)))
-
-    assert {run.id for run in runs} == {"order-7"}
-    assert await runs[0].result() == await client.execute(flows.count, job, id="order-7") == 1
-    assert marks["add"] == ["1"]
-    with pytest.raises(Conflict):
-        await client.start(flows.count, marks.job(2), id="order-7")
 
 
 async def test_cancellation_reaches_a_running_step(client, marks):

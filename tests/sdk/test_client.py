@@ -1,5 +1,6 @@
 import asyncio
 import socket
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import worldgate
-from tests.support import FaultProxy, GatewayProcess, eventually, free_port, mint
+from tests.support import FaultProxy, GatewayProcess, Process, eventually, free_port, mint
 from tests.support.certificates import Certificate
 from worldgate import (
     TLS,
@@ -178,6 +179,37 @@ async def test_the_sync_client_serves_many_threads(gateway, namespace, client):
 
     async with Worker([greet], client=client):
         await asyncio.to_thread(serve)
+
+
+FORKING = """
+import os
+del os.environ["GRPC_ENABLE_FORK_SUPPORT"]
+from worldgate import SyncClient
+
+def in_a_fork(client):
+    if not os.fork():
+        try:
+            print(client.queue("jobs").depth().ready, flush=True)
+        except RuntimeError as error:
+            print(error, flush=True)
+        os._exit(0)
+    os.wait()
+
+shared = SyncClient()
+in_a_fork(shared)
+shared.queue("jobs").send(1)
+in_a_fork(shared)
+in_a_fork(SyncClient())
+shared.close()
+in_a_fork(shared)
+"""
+
+
+def test_the_sync_client_works_after_a_fork_unless_it_was_connected(gateway, namespace):
+    env = {**gateway.client_env(namespace), "GRPC_ENABLE_FORK_SUPPORT": 0, "GRPC_VERBOSITY": "NONE"}
+    with Process(sys.executable, "-c", FORKING, env=env) as process:
+        assert process.wait() == 0
+    assert [line[:23] for line in process.output.splitlines()] == ["0", *["This process was forked"] * 2, "1"]
 
 
 def test_the_sync_classes_have_every_method_of_the_async_ones():

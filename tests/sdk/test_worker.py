@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 
+from tests.scenarios.marks import until_depth
 from tests.support import WORLDGATE, GatewayProcess, Process, eventually
 from worldgate import Batch, Client, FatalError, LeaseLost, Worker, consumer, workflow
 from worldgate.v1 import queue_pb2
@@ -84,8 +85,7 @@ async def test_stopping_under_load_spends_no_attempts(client):
     await client.queue("jobs").send_many(range(50))
     while len(attempts) < 50:
         await worker.run()
-        depth = await client.queue("jobs").depth()
-        assert (depth.ready, depth.leased) == (50 - len(attempts), 0)
+        await until_depth(client.queue("jobs"), ready=50 - len(attempts))
     assert attempts == [1] * 50
 
 

@@ -46,19 +46,26 @@ class Queue(Service):
             try:
                 response, again = await asyncio.shield(taking)
             except asyncio.CancelledError:
-                self._context.run_errand(self._hand_back(namespace, taking))
+                self._context.run_errand(self._abandon(namespace, taking))
                 raise
             return response, None if response.deliveries else math.inf if again is None else again
 
         with self._watch(namespace, *map(queue_topic, request.queues)) as watch:
             return await self._long_poll(watch, deadline_of(request), look)
 
-    async def _hand_back(self, namespace: str, taking: asyncio.Future[Look]) -> None:
-        """The caller has gone. If this fails too, the leases just run out."""
+    def never_delivered(self, namespace: str, lease_tokens: list[str]) -> None:
+        """Not an RPC: the answer with these leases did not reach its worker, so they spend no attempt."""
+        self._context.run_errand(self._hand_back(namespace, lease_tokens))
+
+    async def _abandon(self, namespace: str, taking: asyncio.Future[Look]) -> None:
         with contextlib.suppress(WorldError):
-            for delivery in (await taking)[0].deliveries:
-                unwanted = pb.RescheduleRequest(lease_token=delivery.lease_token)
-                await leases.reschedule(self._db, namespace, unwanted, unseen=True)
+            await self._hand_back(namespace, [each.lease_token for each in (await taking)[0].deliveries])
+
+    async def _hand_back(self, namespace: str, lease_tokens: list[str]) -> None:
+        """If this fails too, the leases just run out."""
+        unwanted = (pb.RescheduleRequest(lease_token=token) for token in lease_tokens)
+        returns = (leases.reschedule(self._db, namespace, each, unseen=True) for each in unwanted)
+        await asyncio.gather(*returns, return_exceptions=True)
 
     def _with_defaults(self, request: pb.ReceiveRequest) -> pb.ReceiveRequest:
         request = copy_of(request)

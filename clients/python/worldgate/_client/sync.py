@@ -11,6 +11,7 @@ from worldgate._client.client import Client
 from worldgate._client.queue import Alarm, Queue
 from worldgate._client.run import Run, StartOptions
 from worldgate._time import Span
+from worldgate._transport.connection import FORKED
 from worldgate._workflow.definition import Workflow
 
 P = ParamSpec("P")
@@ -59,7 +60,7 @@ class _Background:
 
     def _running_loop(self) -> asyncio.AbstractEventLoop:
         if self._loop and self._pid != os.getpid():
-            raise RuntimeError("gRPC does not survive a fork. Make a SyncClient's first call after forking.")
+            raise RuntimeError(FORKED)
         with self._lock:
             if self._loop is None:
                 self._pid, self._loop = os.getpid(), asyncio.new_event_loop()

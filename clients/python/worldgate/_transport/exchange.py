@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 from collections import deque
 from contextlib import suppress
 from functools import cache
@@ -14,7 +15,7 @@ from google.protobuf.message import Message
 
 from worldgate._errors import AccessDenied, CallError, InvalidArgument, LimitExceeded, Unavailable, error_of
 from worldgate._tracing import outgoing
-from worldgate._transport.connection import Response
+from worldgate._transport.connection import FORKED, Response
 from worldgate._transport.endpoint import Endpoint
 from worldgate.v1.admin_pb2 import GetInfoRequest, GetInfoResponse
 from worldgate.v1.errors_pb2 import Reason
@@ -25,6 +26,10 @@ _FRAME_CALLS = 500
 _ENVELOPE_BYTES = 160
 _SMALL_BYTES = 16 * 1024
 _RECONNECT_PAUSE = 0.1
+
+
+# The streams that are open, by the process that opened them. A fork inherits them as wrecks.
+_open_streams: dict["_Stream", int] = {}
 
 
 class Exchange:
@@ -58,6 +63,8 @@ class _Stream:
     """One channel and its stream, from the first call to the first break."""
 
     def __init__(self, endpoint: Endpoint, timeout: float, pause: float) -> None:
+        if any(pid != os.getpid() for pid in _open_streams.values()):
+            raise RuntimeError(FORKED)
         self.loop = asyncio.get_running_loop()
         self.broken: CallError | None = None
         self.info: GetInfoResponse | None = None
@@ -72,6 +79,8 @@ class _Stream:
         self._greeted = asyncio.Event()
         self._ended = asyncio.Event()
         self._task = self.loop.create_task(self._run(pause))
+        _open_streams[self] = os.getpid()
+        self._task.add_done_callback(lambda _: _open_streams.pop(self))
 
     async def call(self, path: str, data: bytes, wait: float) -> bytes:
         if self.broken:
@@ -84,9 +93,10 @@ class _Stream:
         try:
             return await answer
         except asyncio.CancelledError:
-            if self._pending.pop(id, None):
-                self._cancels.append(id)
-                self._has_work.set()
+            # Even if the answer has just come: nobody will read it, and it may hold leases.
+            self._pending.pop(id, None)
+            self._cancels.append(id)
+            self._has_work.set()
             raise
 
     async def require_fit(self, size: int) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Callable, Iterable
+from time import monotonic
 
 from worldgate._batches import MOST_ITEMS
 from worldgate._errors import CallError
@@ -11,6 +12,8 @@ from worldgate._transport.gateway import Gateway, new_request_id
 from worldgate.v1 import queue_pb2
 
 logger = logging.getLogger("worldgate")
+
+_STALL = 2
 
 
 class Leases:
@@ -24,7 +27,14 @@ class Leases:
 
     async def keep(self) -> None:
         while True:
+            due = monotonic() + self._interval
             await asyncio.sleep(self._interval)
+            if (late := monotonic() - due) > _STALL:
+                logger.warning(
+                    "The worker stood still for %.0f s and renewed no leases. If an `async def` step or "
+                    "consumer makes blocking calls, make the step a `def`, or use `asyncio.to_thread`.",
+                    late,
+                )
             tokens = list(self.held)
             for start in range(0, len(tokens), MOST_ITEMS):
                 await self._extend(tokens[start : start + MOST_ITEMS])

@@ -18,8 +18,6 @@ class Runtime:
     routes_url: str
     # Finish the steps and batches in progress, and start no more.
     draining: bool = False
-    # The last Receive got all that it asked for, so the next is likely to bring more.
-    backlog: bool = False
     # The runs and batches in progress, and step bodies that are still cleaning up.
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
 

@@ -22,15 +22,10 @@ class Source(ABC):
     async def receive(self, wait: float) -> int:
         """Waits for room, then up to `wait` seconds for work. Starts it, and returns how much there was."""
         await self._until_fewer_than(self._concurrency)
-        if self._runtime.draining:
-            return 0
         self._request.max_messages = self._wanted(self._concurrency - len(self._in_progress))
         self._request.wait.CopyFrom(duration(wait))
         deliveries = (await self._runtime.gateway.call(self._request, ReceiveResponse, wait)).deliveries
-        self._runtime.backlog = len(deliveries) == self._request.max_messages
-        if self._runtime.draining:
-            self._start(self._runtime.leases.hand_all_back(delivery.lease_token for delivery in deliveries))
-        elif deliveries:
+        if deliveries:
             await self.accept(deliveries)
         return len(deliveries)
 

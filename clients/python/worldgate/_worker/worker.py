@@ -12,6 +12,7 @@ from types import ModuleType
 from typing import Any, Self, TypeAlias
 
 from worldgate._client.client import Client
+from worldgate._errors import CallError
 from worldgate._queue.definition import Consumer
 from worldgate._time import Span, seconds
 from worldgate._transport.gateway import LONG_POLL, Gateway
@@ -30,7 +31,6 @@ Definition: TypeAlias = Workflow[Any, Any] | Consumer[Any] | ModuleType
 
 # Threads are made only when needed, and one run can have many steps in progress.
 _THREADS_PER_RUN = 16
-_ANSWER_UNDER_WAY = 0.25
 _LAST_WORDS = 2
 
 
@@ -141,11 +141,9 @@ class Worker:
             await asyncio.gather(*ended)
         finally:
             runtime.draining = True
-            # Deliveries in an abandoned answer would count as crashed, so let one that is on its way arrive.
-            patience = _LAST_WORDS if runtime.backlog else _ANSWER_UNDER_WAY
-            await asyncio.wait(tasks, timeout=min(self._grace, patience))
             for task in tasks:
                 task.cancel()
+            await asyncio.wait(tasks)
 
     @asynccontextmanager
     async def _session(self) -> AsyncIterator[tuple[Runtime, list[Source]]]:
@@ -188,11 +186,13 @@ class Worker:
                     await asyncio.wait(runtime.tasks)
         for task in runtime.tasks:
             task.cancel()
-        with suppress(TimeoutError):
+        with suppress(TimeoutError, CallError):
             async with asyncio.timeout(_LAST_WORDS):
                 if runtime.tasks:
                     await asyncio.wait(runtime.tasks, timeout=_LAST_WORDS / 2)
                 await runtime.leases.hand_all_back(list(runtime.leases.held))
+                # The answer shows that the gateway has the cancels of the Receives, and will undo them.
+                await runtime.gateway.connection.call(GetInfoRequest(), GetInfoResponse, 0)
 
 
 def _report_failure(task: asyncio.Task[None]) -> None:

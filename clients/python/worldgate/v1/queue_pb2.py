@@ -4,15 +4,18 @@
 # source: worldgate/v1/queue.proto
 # Protobuf Python Version: 7.35.1
 """Generated protocol buffer code."""
-
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import descriptor_pool as _descriptor_pool
 from google.protobuf import runtime_version as _runtime_version
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
-
 _runtime_version.ValidateProtobufRuntimeVersion(
-    _runtime_version.Domain.PUBLIC, 7, 35, 1, "", "worldgate/v1/queue.proto"
+    _runtime_version.Domain.PUBLIC,
+    7,
+    35,
+    1,
+    '',
+    'worldgate/v1/queue.proto'
 )
 # @@protoc_insertion_point(imports)
 
@@ -27,192 +30,152 @@ from worldgate.v1 import common_pb2 as worldgate_dot_v1_dot_common__pb2
 from worldgate.v1 import messages_pb2 as worldgate_dot_v1_dot_messages__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(
-    b'\n\x18worldgate/v1/queue.proto\x12\x0cworldgate.v1\x1a\x1b\x62uf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19worldgate/v1/access.proto\x1a\x19worldgate/v1/common.proto\x1a\x1bworldgate/v1/messages.proto"\xac\x01\n\x0e\x45nqueueRequest\x12?\n\x08messages\x18\x01 \x03(\x0b\x32\x18.worldgate.v1.NewMessageB\t\xbaH\x06\x92\x01\x03\x10\xe8\x07R\x08messages\x12\'\n\nrequest_id\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\x12\x30\n\x0f\x61\x63k_lease_token\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x10R\rackLeaseToken"E\n\x0f\x45nqueueResponse\x12\x32\n\x08\x65nqueued\x18\x01 \x03(\x0b\x32\x16.worldgate.v1.EnqueuedR\x08\x65nqueued"q\n\nMessageRef\x12\'\n\nmessage_id\x18\x01 \x01(\tB\x08\xbaH\x05r\x03(\x80\x10R\tmessageId\x12\x1e\n\x05queue\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x05queue\x12\x1a\n\x03key\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x08R\x03key"O\n\x11GetMessageRequest\x12:\n\x07message\x18\x01 \x01(\x0b\x32\x18.worldgate.v1.MessageRefB\x06\xbaH\x03\xc8\x01\x01R\x07message"E\n\x12GetMessageResponse\x12/\n\x07message\x18\x01 \x01(\x0b\x32\x15.worldgate.v1.MessageR\x07message"{\n\x14\x43\x61ncelMessageRequest\x12:\n\x07message\x18\x01 \x01(\x0b\x32\x18.worldgate.v1.MessageRefB\x06\xbaH\x03\xc8\x01\x01R\x07message\x12\'\n\nrequest_id\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId"\x17\n\x15\x43\x61ncelMessageResponse"\xed\x03\n\x0eReceiveRequest\x12)\n\x06queues\x18\x01 \x03(\tB\x11\xbaH\x0e\x92\x01\x0b\x10\x10"\x07r\x05\x10\x01(\x80\x02R\x06queues\x12\x19\n\x03sdk\x18\x02 \x01(\tB\x07\xbaH\x04r\x02(@R\x03sdk\x12\x39\n\x0eworkflow_names\x18\x03 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07"\x07r\x05\x10\x01(\x80\x04R\rworkflowNames\x12-\n\rdeployment_id\x18\x04 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x0c\x64\x65ploymentId\x12!\n\x0cmax_messages\x18\x05 \x01(\rR\x0bmaxMessages\x12-\n\x04wait\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationR\x04wait\x12\x31\n\x06linger\x18\x07 \x01(\x0b\x32\x19.google.protobuf.DurationR\x06linger\x12/\n\x05lease\x18\x08 \x01(\x0b\x32\x19.google.protobuf.DurationR\x05lease\x12!\n\x0cmax_attempts\x18\t \x01(\rR\x0bmaxAttempts\x12+\n\x11\x64iscard_exhausted\x18\n \x01(\x08R\x10\x64iscardExhausted\x12%\n\tworker_id\x18\x0b \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x08workerId"I\n\x0fReceiveResponse\x12\x36\n\ndeliveries\x18\x01 \x03(\x0b\x32\x16.worldgate.v1.DeliveryR\ndeliveries"w\n\rExtendRequest\x12\x35\n\x0clease_tokens\x18\x01 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07"\x07r\x05\x10\x01(\x80\x10R\x0bleaseTokens\x12/\n\x05lease\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationR\x05lease"<\n\x0e\x45xtendResponse\x12*\n\x11lost_lease_tokens\x18\x01 \x03(\tR\x0flostLeaseTokens"l\n\nAckRequest\x12\x35\n\x0clease_tokens\x18\x01 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07"\x07r\x05\x10\x01(\x80\x10R\x0bleaseTokens\x12\'\n\nrequest_id\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId"9\n\x0b\x41\x63kResponse\x12*\n\x11lost_lease_tokens\x18\x01 \x03(\tR\x0flostLeaseTokens"\xc4\x01\n\x0cRetryRequest\x12+\n\x0blease_token\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x10R\nleaseToken\x12/\n\x05\x64\x65lay\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationR\x05\x64\x65lay\x12\x14\n\x05\x65rror\x18\x03 \x01(\tR\x05\x65rror\x12\x17\n\x07give_up\x18\x04 \x01(\x08R\x06giveUp\x12\'\n\nrequest_id\x18\x05 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId"-\n\rRetryResponse\x12\x1c\n\texhausted\x18\x01 \x01(\x08R\texhausted"\x94\x02\n\x11RescheduleRequest\x12+\n\x0blease_token\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x10R\nleaseToken\x12;\n\nnot_before\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00R\tnotBefore\x12\x31\n\x05\x64\x65lay\x18\x03 \x01(\x0b\x32\x19.google.protobuf.DurationH\x00R\x05\x64\x65lay\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x1a\n\x03key\x18\x05 \x01(\tB\x08\xbaH\x05r\x03(\x80\x08R\x03key\x12\'\n\nrequest_id\x18\x06 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestIdB\x05\n\x03\x64ue"\x14\n\x12RescheduleResponse"b\n\x16ListDeadLettersRequest\x12 \n\x05queue\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x02R\x05queue\x12&\n\x04page\x18\x02 \x01(\x0b\x32\x12.worldgate.v1.PageR\x04page"x\n\x17ListDeadLettersResponse\x12\x31\n\x08messages\x18\x01 \x03(\x0b\x32\x15.worldgate.v1.MessageR\x08messages\x12*\n\x04page\x18\x02 \x01(\x0b\x32\x16.worldgate.v1.PageInfoR\x04page"\x90\x01\n\x0eRedriveRequest\x12 \n\x05queue\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x02R\x05queue\x12\x33\n\x0bmessage_ids\x18\x02 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07"\x07r\x05\x10\x01(\x80\x10R\nmessageIds\x12\'\n\nrequest_id\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId"K\n\x0fRedriveResponse\x12\x1a\n\x08redriven\x18\x01 \x01(\rR\x08redriven\x12\x1c\n\tremaining\x18\x02 \x01(\rR\tremaining"1\n\x0fGetDepthRequest\x12\x1e\n\x05queue\x18\x01 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x05queue"b\n\x10GetDepthResponse\x12\x30\n\x06queues\x18\x01 \x03(\x0b\x32\x18.worldgate.v1.QueueDepthR\x06queues\x12\x1c\n\ttruncated\x18\x02 \x01(\x08R\ttruncated"\x90\x01\n\nQueueDepth\x12\x14\n\x05queue\x18\x01 \x01(\tR\x05queue\x12)\n\x05\x64\x65pth\x18\x02 \x01(\x0b\x32\x13.worldgate.v1.DepthR\x05\x64\x65pth\x12\x12\n\x04\x64\x65\x61\x64\x18\x03 \x01(\x04R\x04\x64\x65\x61\x64\x12-\n\x05lanes\x18\x04 \x03(\x0b\x32\x17.worldgate.v1.LaneDepthR\x05lanes"\x92\x01\n\tLaneDepth\x12\x10\n\x03sdk\x18\x01 \x01(\tR\x03sdk\x12#\n\rdeployment_id\x18\x02 \x01(\tR\x0c\x64\x65ploymentId\x12#\n\rworkflow_name\x18\x03 \x01(\tR\x0cworkflowName\x12)\n\x05\x64\x65pth\x18\x04 \x01(\x0b\x32\x13.worldgate.v1.DepthR\x05\x64\x65pth"\x89\x01\n\x05\x44\x65pth\x12\x14\n\x05ready\x18\x01 \x01(\x04R\x05ready\x12\x18\n\x07\x64\x65layed\x18\x02 \x01(\x04R\x07\x64\x65layed\x12\x16\n\x06leased\x18\x03 \x01(\x04R\x06leased\x12\x38\n\noldest_age\x18\x04 \x01(\x0b\x32\x19.google.protobuf.DurationR\toldestAge"\x14\n\x12ListWorkersRequest"c\n\x13ListWorkersResponse\x12.\n\x07workers\x18\x01 \x03(\x0b\x32\x14.worldgate.v1.WorkerR\x07workers\x12\x1c\n\ttruncated\x18\x02 \x01(\x08R\ttruncated"\x92\x01\n\x06Worker\x12\x1b\n\tworker_id\x18\x01 \x01(\tR\x08workerId\x12<\n\x0clast_seen_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nlastSeenAt\x12-\n\x06serves\x18\x03 \x03(\x0b\x32\x15.worldgate.v1.ServingR\x06serves"\x7f\n\x07Serving\x12\x16\n\x06queues\x18\x01 \x03(\tR\x06queues\x12\x10\n\x03sdk\x18\x02 \x01(\tR\x03sdk\x12#\n\rdeployment_id\x18\x03 \x01(\tR\x0c\x64\x65ploymentId\x12%\n\x0eworkflow_names\x18\x04 \x03(\tR\rworkflowNames2\x87\x08\n\x0cQueueService\x12M\n\x07\x45nqueue\x12\x1c.worldgate.v1.EnqueueRequest\x1a\x1d.worldgate.v1.EnqueueResponse"\x05\x92\x84\x1c\x01\x02\x12Y\n\nGetMessage\x12\x1f.worldgate.v1.GetMessageRequest\x1a .worldgate.v1.GetMessageResponse"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12_\n\rCancelMessage\x12".worldgate.v1.CancelMessageRequest\x1a#.worldgate.v1.CancelMessageResponse"\x05\x92\x84\x1c\x01\x02\x12M\n\x07Receive\x12\x1c.worldgate.v1.ReceiveRequest\x1a\x1d.worldgate.v1.ReceiveResponse"\x05\x92\x84\x1c\x01\x03\x12M\n\x06\x45xtend\x12\x1b.worldgate.v1.ExtendRequest\x1a\x1c.worldgate.v1.ExtendResponse"\x08\x90\x02\x02\x92\x84\x1c\x01\x03\x12\x41\n\x03\x41\x63k\x12\x18.worldgate.v1.AckRequest\x1a\x19.worldgate.v1.AckResponse"\x05\x92\x84\x1c\x01\x03\x12G\n\x05Retry\x12\x1a.worldgate.v1.RetryRequest\x1a\x1b.worldgate.v1.RetryResponse"\x05\x92\x84\x1c\x01\x03\x12V\n\nReschedule\x12\x1f.worldgate.v1.RescheduleRequest\x1a .worldgate.v1.RescheduleResponse"\x05\x92\x84\x1c\x01\x03\x12h\n\x0fListDeadLetters\x12$.worldgate.v1.ListDeadLettersRequest\x1a%.worldgate.v1.ListDeadLettersResponse"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12M\n\x07Redrive\x12\x1c.worldgate.v1.RedriveRequest\x1a\x1d.worldgate.v1.RedriveResponse"\x05\x92\x84\x1c\x01\x04\x12S\n\x08GetDepth\x12\x1d.worldgate.v1.GetDepthRequest\x1a\x1e.worldgate.v1.GetDepthResponse"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12\\\n\x0bListWorkers\x12 .worldgate.v1.ListWorkersRequest\x1a!.worldgate.v1.ListWorkersResponse"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x42:Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1b\x06proto3'
-)
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x18worldgate/v1/queue.proto\x12\x0cworldgate.v1\x1a\x1b\x62uf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x1fgoogle/protobuf/timestamp.proto\x1a\x19worldgate/v1/access.proto\x1a\x19worldgate/v1/common.proto\x1a\x1bworldgate/v1/messages.proto\"\xac\x01\n\x0e\x45nqueueRequest\x12?\n\x08messages\x18\x01 \x03(\x0b\x32\x18.worldgate.v1.NewMessageB\t\xbaH\x06\x92\x01\x03\x10\xe8\x07R\x08messages\x12\'\n\nrequest_id\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\x12\x30\n\x0f\x61\x63k_lease_token\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x10R\rackLeaseToken\"E\n\x0f\x45nqueueResponse\x12\x32\n\x08\x65nqueued\x18\x01 \x03(\x0b\x32\x16.worldgate.v1.EnqueuedR\x08\x65nqueued\"q\n\nMessageRef\x12\'\n\nmessage_id\x18\x01 \x01(\tB\x08\xbaH\x05r\x03(\x80\x10R\tmessageId\x12\x1e\n\x05queue\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x05queue\x12\x1a\n\x03key\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x08R\x03key\"O\n\x11GetMessageRequest\x12:\n\x07message\x18\x01 \x01(\x0b\x32\x18.worldgate.v1.MessageRefB\x06\xbaH\x03\xc8\x01\x01R\x07message\"E\n\x12GetMessageResponse\x12/\n\x07message\x18\x01 \x01(\x0b\x32\x15.worldgate.v1.MessageR\x07message\"{\n\x14\x43\x61ncelMessageRequest\x12:\n\x07message\x18\x01 \x01(\x0b\x32\x18.worldgate.v1.MessageRefB\x06\xbaH\x03\xc8\x01\x01R\x07message\x12\'\n\nrequest_id\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\"\x17\n\x15\x43\x61ncelMessageResponse\"\xed\x03\n\x0eReceiveRequest\x12)\n\x06queues\x18\x01 \x03(\tB\x11\xbaH\x0e\x92\x01\x0b\x10\x10\"\x07r\x05\x10\x01(\x80\x02R\x06queues\x12\x19\n\x03sdk\x18\x02 \x01(\tB\x07\xbaH\x04r\x02(@R\x03sdk\x12\x39\n\x0eworkflow_names\x18\x03 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07\"\x07r\x05\x10\x01(\x80\x04R\rworkflowNames\x12-\n\rdeployment_id\x18\x04 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x0c\x64\x65ploymentId\x12!\n\x0cmax_messages\x18\x05 \x01(\rR\x0bmaxMessages\x12-\n\x04wait\x18\x06 \x01(\x0b\x32\x19.google.protobuf.DurationR\x04wait\x12\x31\n\x06linger\x18\x07 \x01(\x0b\x32\x19.google.protobuf.DurationR\x06linger\x12/\n\x05lease\x18\x08 \x01(\x0b\x32\x19.google.protobuf.DurationR\x05lease\x12!\n\x0cmax_attempts\x18\t \x01(\rR\x0bmaxAttempts\x12+\n\x11\x64iscard_exhausted\x18\n \x01(\x08R\x10\x64iscardExhausted\x12%\n\tworker_id\x18\x0b \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x08workerId\"I\n\x0fReceiveResponse\x12\x36\n\ndeliveries\x18\x01 \x03(\x0b\x32\x16.worldgate.v1.DeliveryR\ndeliveries\"w\n\rExtendRequest\x12\x35\n\x0clease_tokens\x18\x01 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07\"\x07r\x05\x10\x01(\x80\x10R\x0bleaseTokens\x12/\n\x05lease\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationR\x05lease\"<\n\x0e\x45xtendResponse\x12*\n\x11lost_lease_tokens\x18\x01 \x03(\tR\x0flostLeaseTokens\"l\n\nAckRequest\x12\x35\n\x0clease_tokens\x18\x01 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07\"\x07r\x05\x10\x01(\x80\x10R\x0bleaseTokens\x12\'\n\nrequest_id\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\"9\n\x0b\x41\x63kResponse\x12*\n\x11lost_lease_tokens\x18\x01 \x03(\tR\x0flostLeaseTokens\"\xc4\x01\n\x0cRetryRequest\x12+\n\x0blease_token\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x10R\nleaseToken\x12/\n\x05\x64\x65lay\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationR\x05\x64\x65lay\x12\x14\n\x05\x65rror\x18\x03 \x01(\tR\x05\x65rror\x12\x17\n\x07give_up\x18\x04 \x01(\x08R\x06giveUp\x12\'\n\nrequest_id\x18\x05 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\"-\n\rRetryResponse\x12\x1c\n\texhausted\x18\x01 \x01(\x08R\texhausted\"\x94\x02\n\x11RescheduleRequest\x12+\n\x0blease_token\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x10R\nleaseToken\x12;\n\nnot_before\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampH\x00R\tnotBefore\x12\x31\n\x05\x64\x65lay\x18\x03 \x01(\x0b\x32\x19.google.protobuf.DurationH\x00R\x05\x64\x65lay\x12\x16\n\x06reason\x18\x04 \x01(\tR\x06reason\x12\x1a\n\x03key\x18\x05 \x01(\tB\x08\xbaH\x05r\x03(\x80\x08R\x03key\x12\'\n\nrequest_id\x18\x06 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestIdB\x05\n\x03\x64ue\"\x14\n\x12RescheduleResponse\"b\n\x16ListDeadLettersRequest\x12 \n\x05queue\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x02R\x05queue\x12&\n\x04page\x18\x02 \x01(\x0b\x32\x12.worldgate.v1.PageR\x04page\"x\n\x17ListDeadLettersResponse\x12\x31\n\x08messages\x18\x01 \x03(\x0b\x32\x15.worldgate.v1.MessageR\x08messages\x12*\n\x04page\x18\x02 \x01(\x0b\x32\x16.worldgate.v1.PageInfoR\x04page\"\x90\x01\n\x0eRedriveRequest\x12 \n\x05queue\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x02R\x05queue\x12\x33\n\x0bmessage_ids\x18\x02 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07\"\x07r\x05\x10\x01(\x80\x10R\nmessageIds\x12\'\n\nrequest_id\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\"K\n\x0fRedriveResponse\x12\x1a\n\x08redriven\x18\x01 \x01(\rR\x08redriven\x12\x1c\n\tremaining\x18\x02 \x01(\rR\tremaining\"1\n\x0fGetDepthRequest\x12\x1e\n\x05queue\x18\x01 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x05queue\"b\n\x10GetDepthResponse\x12\x30\n\x06queues\x18\x01 \x03(\x0b\x32\x18.worldgate.v1.QueueDepthR\x06queues\x12\x1c\n\ttruncated\x18\x02 \x01(\x08R\ttruncated\"\x90\x01\n\nQueueDepth\x12\x14\n\x05queue\x18\x01 \x01(\tR\x05queue\x12)\n\x05\x64\x65pth\x18\x02 \x01(\x0b\x32\x13.worldgate.v1.DepthR\x05\x64\x65pth\x12\x12\n\x04\x64\x65\x61\x64\x18\x03 \x01(\x04R\x04\x64\x65\x61\x64\x12-\n\x05lanes\x18\x04 \x03(\x0b\x32\x17.worldgate.v1.LaneDepthR\x05lanes\"\x92\x01\n\tLaneDepth\x12\x10\n\x03sdk\x18\x01 \x01(\tR\x03sdk\x12#\n\rdeployment_id\x18\x02 \x01(\tR\x0c\x64\x65ploymentId\x12#\n\rworkflow_name\x18\x03 \x01(\tR\x0cworkflowName\x12)\n\x05\x64\x65pth\x18\x04 \x01(\x0b\x32\x13.worldgate.v1.DepthR\x05\x64\x65pth\"\x89\x01\n\x05\x44\x65pth\x12\x14\n\x05ready\x18\x01 \x01(\x04R\x05ready\x12\x18\n\x07\x64\x65layed\x18\x02 \x01(\x04R\x07\x64\x65layed\x12\x16\n\x06leased\x18\x03 \x01(\x04R\x06leased\x12\x38\n\noldest_age\x18\x04 \x01(\x0b\x32\x19.google.protobuf.DurationR\toldestAge\"\x14\n\x12ListWorkersRequest\"c\n\x13ListWorkersResponse\x12.\n\x07workers\x18\x01 \x03(\x0b\x32\x14.worldgate.v1.WorkerR\x07workers\x12\x1c\n\ttruncated\x18\x02 \x01(\x08R\ttruncated\"\x92\x01\n\x06Worker\x12\x1b\n\tworker_id\x18\x01 \x01(\tR\x08workerId\x12<\n\x0clast_seen_at\x18\x02 \x01(\x0b\x32\x1a.google.protobuf.TimestampR\nlastSeenAt\x12-\n\x06serves\x18\x03 \x03(\x0b\x32\x15.worldgate.v1.ServingR\x06serves\"\x7f\n\x07Serving\x12\x16\n\x06queues\x18\x01 \x03(\tR\x06queues\x12\x10\n\x03sdk\x18\x02 \x01(\tR\x03sdk\x12#\n\rdeployment_id\x18\x03 \x01(\tR\x0c\x64\x65ploymentId\x12%\n\x0eworkflow_names\x18\x04 \x03(\tR\rworkflowNames2\x87\x08\n\x0cQueueService\x12M\n\x07\x45nqueue\x12\x1c.worldgate.v1.EnqueueRequest\x1a\x1d.worldgate.v1.EnqueueResponse\"\x05\x92\x84\x1c\x01\x02\x12Y\n\nGetMessage\x12\x1f.worldgate.v1.GetMessageRequest\x1a .worldgate.v1.GetMessageResponse\"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12_\n\rCancelMessage\x12\".worldgate.v1.CancelMessageRequest\x1a#.worldgate.v1.CancelMessageResponse\"\x05\x92\x84\x1c\x01\x02\x12M\n\x07Receive\x12\x1c.worldgate.v1.ReceiveRequest\x1a\x1d.worldgate.v1.ReceiveResponse\"\x05\x92\x84\x1c\x01\x03\x12M\n\x06\x45xtend\x12\x1b.worldgate.v1.ExtendRequest\x1a\x1c.worldgate.v1.ExtendResponse\"\x08\x90\x02\x02\x92\x84\x1c\x01\x03\x12\x41\n\x03\x41\x63k\x12\x18.worldgate.v1.AckRequest\x1a\x19.worldgate.v1.AckResponse\"\x05\x92\x84\x1c\x01\x03\x12G\n\x05Retry\x12\x1a.worldgate.v1.RetryRequest\x1a\x1b.worldgate.v1.RetryResponse\"\x05\x92\x84\x1c\x01\x03\x12V\n\nReschedule\x12\x1f.worldgate.v1.RescheduleRequest\x1a .worldgate.v1.RescheduleResponse\"\x05\x92\x84\x1c\x01\x03\x12h\n\x0fListDeadLetters\x12$.worldgate.v1.ListDeadLettersRequest\x1a%.worldgate.v1.ListDeadLettersResponse\"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12M\n\x07Redrive\x12\x1c.worldgate.v1.RedriveRequest\x1a\x1d.worldgate.v1.RedriveResponse\"\x05\x92\x84\x1c\x01\x04\x12S\n\x08GetDepth\x12\x1d.worldgate.v1.GetDepthRequest\x1a\x1e.worldgate.v1.GetDepthResponse\"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12\\\n\x0bListWorkers\x12 .worldgate.v1.ListWorkersRequest\x1a!.worldgate.v1.ListWorkersResponse\"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x42:Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
-_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, "worldgate.v1.queue_pb2", _globals)
+_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'worldgate.v1.queue_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-    _globals["DESCRIPTOR"]._loaded_options = None
-    _globals["DESCRIPTOR"]._serialized_options = b"Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1"
-    _globals["_ENQUEUEREQUEST"].fields_by_name["messages"]._loaded_options = None
-    _globals["_ENQUEUEREQUEST"].fields_by_name[
-        "messages"
-    ]._serialized_options = b"\272H\006\222\001\003\020\350\007"
-    _globals["_ENQUEUEREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_ENQUEUEREQUEST"].fields_by_name["request_id"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_ENQUEUEREQUEST"].fields_by_name["ack_lease_token"]._loaded_options = None
-    _globals["_ENQUEUEREQUEST"].fields_by_name[
-        "ack_lease_token"
-    ]._serialized_options = b"\272H\005r\003(\200\020"
-    _globals["_MESSAGEREF"].fields_by_name["message_id"]._loaded_options = None
-    _globals["_MESSAGEREF"].fields_by_name["message_id"]._serialized_options = b"\272H\005r\003(\200\020"
-    _globals["_MESSAGEREF"].fields_by_name["queue"]._loaded_options = None
-    _globals["_MESSAGEREF"].fields_by_name["queue"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_MESSAGEREF"].fields_by_name["key"]._loaded_options = None
-    _globals["_MESSAGEREF"].fields_by_name["key"]._serialized_options = b"\272H\005r\003(\200\010"
-    _globals["_GETMESSAGEREQUEST"].fields_by_name["message"]._loaded_options = None
-    _globals["_GETMESSAGEREQUEST"].fields_by_name["message"]._serialized_options = b"\272H\003\310\001\001"
-    _globals["_CANCELMESSAGEREQUEST"].fields_by_name["message"]._loaded_options = None
-    _globals["_CANCELMESSAGEREQUEST"].fields_by_name["message"]._serialized_options = b"\272H\003\310\001\001"
-    _globals["_CANCELMESSAGEREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_CANCELMESSAGEREQUEST"].fields_by_name[
-        "request_id"
-    ]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_RECEIVEREQUEST"].fields_by_name["queues"]._loaded_options = None
-    _globals["_RECEIVEREQUEST"].fields_by_name[
-        "queues"
-    ]._serialized_options = b'\272H\016\222\001\013\020\020"\007r\005\020\001(\200\002'
-    _globals["_RECEIVEREQUEST"].fields_by_name["sdk"]._loaded_options = None
-    _globals["_RECEIVEREQUEST"].fields_by_name["sdk"]._serialized_options = b"\272H\004r\002(@"
-    _globals["_RECEIVEREQUEST"].fields_by_name["workflow_names"]._loaded_options = None
-    _globals["_RECEIVEREQUEST"].fields_by_name[
-        "workflow_names"
-    ]._serialized_options = b'\272H\017\222\001\014\020\350\007"\007r\005\020\001(\200\004'
-    _globals["_RECEIVEREQUEST"].fields_by_name["deployment_id"]._loaded_options = None
-    _globals["_RECEIVEREQUEST"].fields_by_name[
-        "deployment_id"
-    ]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_RECEIVEREQUEST"].fields_by_name["worker_id"]._loaded_options = None
-    _globals["_RECEIVEREQUEST"].fields_by_name["worker_id"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_EXTENDREQUEST"].fields_by_name["lease_tokens"]._loaded_options = None
-    _globals["_EXTENDREQUEST"].fields_by_name[
-        "lease_tokens"
-    ]._serialized_options = b'\272H\017\222\001\014\020\350\007"\007r\005\020\001(\200\020'
-    _globals["_ACKREQUEST"].fields_by_name["lease_tokens"]._loaded_options = None
-    _globals["_ACKREQUEST"].fields_by_name[
-        "lease_tokens"
-    ]._serialized_options = b'\272H\017\222\001\014\020\350\007"\007r\005\020\001(\200\020'
-    _globals["_ACKREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_ACKREQUEST"].fields_by_name["request_id"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_RETRYREQUEST"].fields_by_name["lease_token"]._loaded_options = None
-    _globals["_RETRYREQUEST"].fields_by_name[
-        "lease_token"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\020"
-    _globals["_RETRYREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_RETRYREQUEST"].fields_by_name["request_id"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_RESCHEDULEREQUEST"].fields_by_name["lease_token"]._loaded_options = None
-    _globals["_RESCHEDULEREQUEST"].fields_by_name[
-        "lease_token"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\020"
-    _globals["_RESCHEDULEREQUEST"].fields_by_name["key"]._loaded_options = None
-    _globals["_RESCHEDULEREQUEST"].fields_by_name["key"]._serialized_options = b"\272H\005r\003(\200\010"
-    _globals["_RESCHEDULEREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_RESCHEDULEREQUEST"].fields_by_name[
-        "request_id"
-    ]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_LISTDEADLETTERSREQUEST"].fields_by_name["queue"]._loaded_options = None
-    _globals["_LISTDEADLETTERSREQUEST"].fields_by_name[
-        "queue"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\002"
-    _globals["_REDRIVEREQUEST"].fields_by_name["queue"]._loaded_options = None
-    _globals["_REDRIVEREQUEST"].fields_by_name[
-        "queue"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\002"
-    _globals["_REDRIVEREQUEST"].fields_by_name["message_ids"]._loaded_options = None
-    _globals["_REDRIVEREQUEST"].fields_by_name[
-        "message_ids"
-    ]._serialized_options = b'\272H\017\222\001\014\020\350\007"\007r\005\020\001(\200\020'
-    _globals["_REDRIVEREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_REDRIVEREQUEST"].fields_by_name["request_id"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_GETDEPTHREQUEST"].fields_by_name["queue"]._loaded_options = None
-    _globals["_GETDEPTHREQUEST"].fields_by_name["queue"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_QUEUESERVICE"].methods_by_name["Enqueue"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name["Enqueue"]._serialized_options = b"\222\204\034\001\002"
-    _globals["_QUEUESERVICE"].methods_by_name["GetMessage"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name[
-        "GetMessage"
-    ]._serialized_options = b"\220\002\001\222\204\034\001\001"
-    _globals["_QUEUESERVICE"].methods_by_name["CancelMessage"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name["CancelMessage"]._serialized_options = b"\222\204\034\001\002"
-    _globals["_QUEUESERVICE"].methods_by_name["Receive"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name["Receive"]._serialized_options = b"\222\204\034\001\003"
-    _globals["_QUEUESERVICE"].methods_by_name["Extend"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name[
-        "Extend"
-    ]._serialized_options = b"\220\002\002\222\204\034\001\003"
-    _globals["_QUEUESERVICE"].methods_by_name["Ack"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name["Ack"]._serialized_options = b"\222\204\034\001\003"
-    _globals["_QUEUESERVICE"].methods_by_name["Retry"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name["Retry"]._serialized_options = b"\222\204\034\001\003"
-    _globals["_QUEUESERVICE"].methods_by_name["Reschedule"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name["Reschedule"]._serialized_options = b"\222\204\034\001\003"
-    _globals["_QUEUESERVICE"].methods_by_name["ListDeadLetters"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name[
-        "ListDeadLetters"
-    ]._serialized_options = b"\220\002\001\222\204\034\001\001"
-    _globals["_QUEUESERVICE"].methods_by_name["Redrive"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name["Redrive"]._serialized_options = b"\222\204\034\001\004"
-    _globals["_QUEUESERVICE"].methods_by_name["GetDepth"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name[
-        "GetDepth"
-    ]._serialized_options = b"\220\002\001\222\204\034\001\001"
-    _globals["_QUEUESERVICE"].methods_by_name["ListWorkers"]._loaded_options = None
-    _globals["_QUEUESERVICE"].methods_by_name[
-        "ListWorkers"
-    ]._serialized_options = b"\220\002\001\222\204\034\001\001"
-    _globals["_ENQUEUEREQUEST"]._serialized_start = 220
-    _globals["_ENQUEUEREQUEST"]._serialized_end = 392
-    _globals["_ENQUEUERESPONSE"]._serialized_start = 394
-    _globals["_ENQUEUERESPONSE"]._serialized_end = 463
-    _globals["_MESSAGEREF"]._serialized_start = 465
-    _globals["_MESSAGEREF"]._serialized_end = 578
-    _globals["_GETMESSAGEREQUEST"]._serialized_start = 580
-    _globals["_GETMESSAGEREQUEST"]._serialized_end = 659
-    _globals["_GETMESSAGERESPONSE"]._serialized_start = 661
-    _globals["_GETMESSAGERESPONSE"]._serialized_end = 730
-    _globals["_CANCELMESSAGEREQUEST"]._serialized_start = 732
-    _globals["_CANCELMESSAGEREQUEST"]._serialized_end = 855
-    _globals["_CANCELMESSAGERESPONSE"]._serialized_start = 857
-    _globals["_CANCELMESSAGERESPONSE"]._serialized_end = 880
-    _globals["_RECEIVEREQUEST"]._serialized_start = 883
-    _globals["_RECEIVEREQUEST"]._serialized_end = 1376
-    _globals["_RECEIVERESPONSE"]._serialized_start = 1378
-    _globals["_RECEIVERESPONSE"]._serialized_end = 1451
-    _globals["_EXTENDREQUEST"]._serialized_start = 1453
-    _globals["_EXTENDREQUEST"]._serialized_end = 1572
-    _globals["_EXTENDRESPONSE"]._serialized_start = 1574
-    _globals["_EXTENDRESPONSE"]._serialized_end = 1634
-    _globals["_ACKREQUEST"]._serialized_start = 1636
-    _globals["_ACKREQUEST"]._serialized_end = 1744
-    _globals["_ACKRESPONSE"]._serialized_start = 1746
-    _globals["_ACKRESPONSE"]._serialized_end = 1803
-    _globals["_RETRYREQUEST"]._serialized_start = 1806
-    _globals["_RETRYREQUEST"]._serialized_end = 2002
-    _globals["_RETRYRESPONSE"]._serialized_start = 2004
-    _globals["_RETRYRESPONSE"]._serialized_end = 2049
-    _globals["_RESCHEDULEREQUEST"]._serialized_start = 2052
-    _globals["_RESCHEDULEREQUEST"]._serialized_end = 2328
-    _globals["_RESCHEDULERESPONSE"]._serialized_start = 2330
-    _globals["_RESCHEDULERESPONSE"]._serialized_end = 2350
-    _globals["_LISTDEADLETTERSREQUEST"]._serialized_start = 2352
-    _globals["_LISTDEADLETTERSREQUEST"]._serialized_end = 2450
-    _globals["_LISTDEADLETTERSRESPONSE"]._serialized_start = 2452
-    _globals["_LISTDEADLETTERSRESPONSE"]._serialized_end = 2572
-    _globals["_REDRIVEREQUEST"]._serialized_start = 2575
-    _globals["_REDRIVEREQUEST"]._serialized_end = 2719
-    _globals["_REDRIVERESPONSE"]._serialized_start = 2721
-    _globals["_REDRIVERESPONSE"]._serialized_end = 2796
-    _globals["_GETDEPTHREQUEST"]._serialized_start = 2798
-    _globals["_GETDEPTHREQUEST"]._serialized_end = 2847
-    _globals["_GETDEPTHRESPONSE"]._serialized_start = 2849
-    _globals["_GETDEPTHRESPONSE"]._serialized_end = 2947
-    _globals["_QUEUEDEPTH"]._serialized_start = 2950
-    _globals["_QUEUEDEPTH"]._serialized_end = 3094
-    _globals["_LANEDEPTH"]._serialized_start = 3097
-    _globals["_LANEDEPTH"]._serialized_end = 3243
-    _globals["_DEPTH"]._serialized_start = 3246
-    _globals["_DEPTH"]._serialized_end = 3383
-    _globals["_LISTWORKERSREQUEST"]._serialized_start = 3385
-    _globals["_LISTWORKERSREQUEST"]._serialized_end = 3405
-    _globals["_LISTWORKERSRESPONSE"]._serialized_start = 3407
-    _globals["_LISTWORKERSRESPONSE"]._serialized_end = 3506
-    _globals["_WORKER"]._serialized_start = 3509
-    _globals["_WORKER"]._serialized_end = 3655
-    _globals["_SERVING"]._serialized_start = 3657
-    _globals["_SERVING"]._serialized_end = 3784
-    _globals["_QUEUESERVICE"]._serialized_start = 3787
-    _globals["_QUEUESERVICE"]._serialized_end = 4818
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1'
+  _globals['_ENQUEUEREQUEST'].fields_by_name['messages']._loaded_options = None
+  _globals['_ENQUEUEREQUEST'].fields_by_name['messages']._serialized_options = b'\272H\006\222\001\003\020\350\007'
+  _globals['_ENQUEUEREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_ENQUEUEREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_ENQUEUEREQUEST'].fields_by_name['ack_lease_token']._loaded_options = None
+  _globals['_ENQUEUEREQUEST'].fields_by_name['ack_lease_token']._serialized_options = b'\272H\005r\003(\200\020'
+  _globals['_MESSAGEREF'].fields_by_name['message_id']._loaded_options = None
+  _globals['_MESSAGEREF'].fields_by_name['message_id']._serialized_options = b'\272H\005r\003(\200\020'
+  _globals['_MESSAGEREF'].fields_by_name['queue']._loaded_options = None
+  _globals['_MESSAGEREF'].fields_by_name['queue']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_MESSAGEREF'].fields_by_name['key']._loaded_options = None
+  _globals['_MESSAGEREF'].fields_by_name['key']._serialized_options = b'\272H\005r\003(\200\010'
+  _globals['_GETMESSAGEREQUEST'].fields_by_name['message']._loaded_options = None
+  _globals['_GETMESSAGEREQUEST'].fields_by_name['message']._serialized_options = b'\272H\003\310\001\001'
+  _globals['_CANCELMESSAGEREQUEST'].fields_by_name['message']._loaded_options = None
+  _globals['_CANCELMESSAGEREQUEST'].fields_by_name['message']._serialized_options = b'\272H\003\310\001\001'
+  _globals['_CANCELMESSAGEREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_CANCELMESSAGEREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_RECEIVEREQUEST'].fields_by_name['queues']._loaded_options = None
+  _globals['_RECEIVEREQUEST'].fields_by_name['queues']._serialized_options = b'\272H\016\222\001\013\020\020\"\007r\005\020\001(\200\002'
+  _globals['_RECEIVEREQUEST'].fields_by_name['sdk']._loaded_options = None
+  _globals['_RECEIVEREQUEST'].fields_by_name['sdk']._serialized_options = b'\272H\004r\002(@'
+  _globals['_RECEIVEREQUEST'].fields_by_name['workflow_names']._loaded_options = None
+  _globals['_RECEIVEREQUEST'].fields_by_name['workflow_names']._serialized_options = b'\272H\017\222\001\014\020\350\007\"\007r\005\020\001(\200\004'
+  _globals['_RECEIVEREQUEST'].fields_by_name['deployment_id']._loaded_options = None
+  _globals['_RECEIVEREQUEST'].fields_by_name['deployment_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_RECEIVEREQUEST'].fields_by_name['worker_id']._loaded_options = None
+  _globals['_RECEIVEREQUEST'].fields_by_name['worker_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_EXTENDREQUEST'].fields_by_name['lease_tokens']._loaded_options = None
+  _globals['_EXTENDREQUEST'].fields_by_name['lease_tokens']._serialized_options = b'\272H\017\222\001\014\020\350\007\"\007r\005\020\001(\200\020'
+  _globals['_ACKREQUEST'].fields_by_name['lease_tokens']._loaded_options = None
+  _globals['_ACKREQUEST'].fields_by_name['lease_tokens']._serialized_options = b'\272H\017\222\001\014\020\350\007\"\007r\005\020\001(\200\020'
+  _globals['_ACKREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_ACKREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_RETRYREQUEST'].fields_by_name['lease_token']._loaded_options = None
+  _globals['_RETRYREQUEST'].fields_by_name['lease_token']._serialized_options = b'\272H\007r\005\020\001(\200\020'
+  _globals['_RETRYREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_RETRYREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_RESCHEDULEREQUEST'].fields_by_name['lease_token']._loaded_options = None
+  _globals['_RESCHEDULEREQUEST'].fields_by_name['lease_token']._serialized_options = b'\272H\007r\005\020\001(\200\020'
+  _globals['_RESCHEDULEREQUEST'].fields_by_name['key']._loaded_options = None
+  _globals['_RESCHEDULEREQUEST'].fields_by_name['key']._serialized_options = b'\272H\005r\003(\200\010'
+  _globals['_RESCHEDULEREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_RESCHEDULEREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_LISTDEADLETTERSREQUEST'].fields_by_name['queue']._loaded_options = None
+  _globals['_LISTDEADLETTERSREQUEST'].fields_by_name['queue']._serialized_options = b'\272H\007r\005\020\001(\200\002'
+  _globals['_REDRIVEREQUEST'].fields_by_name['queue']._loaded_options = None
+  _globals['_REDRIVEREQUEST'].fields_by_name['queue']._serialized_options = b'\272H\007r\005\020\001(\200\002'
+  _globals['_REDRIVEREQUEST'].fields_by_name['message_ids']._loaded_options = None
+  _globals['_REDRIVEREQUEST'].fields_by_name['message_ids']._serialized_options = b'\272H\017\222\001\014\020\350\007\"\007r\005\020\001(\200\020'
+  _globals['_REDRIVEREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_REDRIVEREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_GETDEPTHREQUEST'].fields_by_name['queue']._loaded_options = None
+  _globals['_GETDEPTHREQUEST'].fields_by_name['queue']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_QUEUESERVICE'].methods_by_name['Enqueue']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['Enqueue']._serialized_options = b'\222\204\034\001\002'
+  _globals['_QUEUESERVICE'].methods_by_name['GetMessage']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['GetMessage']._serialized_options = b'\220\002\001\222\204\034\001\001'
+  _globals['_QUEUESERVICE'].methods_by_name['CancelMessage']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['CancelMessage']._serialized_options = b'\222\204\034\001\002'
+  _globals['_QUEUESERVICE'].methods_by_name['Receive']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['Receive']._serialized_options = b'\222\204\034\001\003'
+  _globals['_QUEUESERVICE'].methods_by_name['Extend']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['Extend']._serialized_options = b'\220\002\002\222\204\034\001\003'
+  _globals['_QUEUESERVICE'].methods_by_name['Ack']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['Ack']._serialized_options = b'\222\204\034\001\003'
+  _globals['_QUEUESERVICE'].methods_by_name['Retry']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['Retry']._serialized_options = b'\222\204\034\001\003'
+  _globals['_QUEUESERVICE'].methods_by_name['Reschedule']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['Reschedule']._serialized_options = b'\222\204\034\001\003'
+  _globals['_QUEUESERVICE'].methods_by_name['ListDeadLetters']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['ListDeadLetters']._serialized_options = b'\220\002\001\222\204\034\001\001'
+  _globals['_QUEUESERVICE'].methods_by_name['Redrive']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['Redrive']._serialized_options = b'\222\204\034\001\004'
+  _globals['_QUEUESERVICE'].methods_by_name['GetDepth']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['GetDepth']._serialized_options = b'\220\002\001\222\204\034\001\001'
+  _globals['_QUEUESERVICE'].methods_by_name['ListWorkers']._loaded_options = None
+  _globals['_QUEUESERVICE'].methods_by_name['ListWorkers']._serialized_options = b'\220\002\001\222\204\034\001\001'
+  _globals['_ENQUEUEREQUEST']._serialized_start=220
+  _globals['_ENQUEUEREQUEST']._serialized_end=392
+  _globals['_ENQUEUERESPONSE']._serialized_start=394
+  _globals['_ENQUEUERESPONSE']._serialized_end=463
+  _globals['_MESSAGEREF']._serialized_start=465
+  _globals['_MESSAGEREF']._serialized_end=578
+  _globals['_GETMESSAGEREQUEST']._serialized_start=580
+  _globals['_GETMESSAGEREQUEST']._serialized_end=659
+  _globals['_GETMESSAGERESPONSE']._serialized_start=661
+  _globals['_GETMESSAGERESPONSE']._serialized_end=730
+  _globals['_CANCELMESSAGEREQUEST']._serialized_start=732
+  _globals['_CANCELMESSAGEREQUEST']._serialized_end=855
+  _globals['_CANCELMESSAGERESPONSE']._serialized_start=857
+  _globals['_CANCELMESSAGERESPONSE']._serialized_end=880
+  _globals['_RECEIVEREQUEST']._serialized_start=883
+  _globals['_RECEIVEREQUEST']._serialized_end=1376
+  _globals['_RECEIVERESPONSE']._serialized_start=1378
+  _globals['_RECEIVERESPONSE']._serialized_end=1451
+  _globals['_EXTENDREQUEST']._serialized_start=1453
+  _globals['_EXTENDREQUEST']._serialized_end=1572
+  _globals['_EXTENDRESPONSE']._serialized_start=1574
+  _globals['_EXTENDRESPONSE']._serialized_end=1634
+  _globals['_ACKREQUEST']._serialized_start=1636
+  _globals['_ACKREQUEST']._serialized_end=1744
+  _globals['_ACKRESPONSE']._serialized_start=1746
+  _globals['_ACKRESPONSE']._serialized_end=1803
+  _globals['_RETRYREQUEST']._serialized_start=1806
+  _globals['_RETRYREQUEST']._serialized_end=2002
+  _globals['_RETRYRESPONSE']._serialized_start=2004
+  _globals['_RETRYRESPONSE']._serialized_end=2049
+  _globals['_RESCHEDULEREQUEST']._serialized_start=2052
+  _globals['_RESCHEDULEREQUEST']._serialized_end=2328
+  _globals['_RESCHEDULERESPONSE']._serialized_start=2330
+  _globals['_RESCHEDULERESPONSE']._serialized_end=2350
+  _globals['_LISTDEADLETTERSREQUEST']._serialized_start=2352
+  _globals['_LISTDEADLETTERSREQUEST']._serialized_end=2450
+  _globals['_LISTDEADLETTERSRESPONSE']._serialized_start=2452
+  _globals['_LISTDEADLETTERSRESPONSE']._serialized_end=2572
+  _globals['_REDRIVEREQUEST']._serialized_start=2575
+  _globals['_REDRIVEREQUEST']._serialized_end=2719
+  _globals['_REDRIVERESPONSE']._serialized_start=2721
+  _globals['_REDRIVERESPONSE']._serialized_end=2796
+  _globals['_GETDEPTHREQUEST']._serialized_start=2798
+  _globals['_GETDEPTHREQUEST']._serialized_end=2847
+  _globals['_GETDEPTHRESPONSE']._serialized_start=2849
+  _globals['_GETDEPTHRESPONSE']._serialized_end=2947
+  _globals['_QUEUEDEPTH']._serialized_start=2950
+  _globals['_QUEUEDEPTH']._serialized_end=3094
+  _globals['_LANEDEPTH']._serialized_start=3097
+  _globals['_LANEDEPTH']._serialized_end=3243
+  _globals['_DEPTH']._serialized_start=3246
+  _globals['_DEPTH']._serialized_end=3383
+  _globals['_LISTWORKERSREQUEST']._serialized_start=3385
+  _globals['_LISTWORKERSREQUEST']._serialized_end=3405
+  _globals['_LISTWORKERSRESPONSE']._serialized_start=3407
+  _globals['_LISTWORKERSRESPONSE']._serialized_end=3506
+  _globals['_WORKER']._serialized_start=3509
+  _globals['_WORKER']._serialized_end=3655
+  _globals['_SERVING']._serialized_start=3657
+  _globals['_SERVING']._serialized_end=3784
+  _globals['_QUEUESERVICE']._serialized_start=3787
+  _globals['_QUEUESERVICE']._serialized_end=4818
 # @@protoc_insertion_point(module_scope)

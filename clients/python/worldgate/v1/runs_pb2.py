@@ -4,15 +4,18 @@
 # source: worldgate/v1/runs.proto
 # Protobuf Python Version: 7.35.1
 """Generated protocol buffer code."""
-
 from google.protobuf import descriptor as _descriptor
 from google.protobuf import descriptor_pool as _descriptor_pool
 from google.protobuf import runtime_version as _runtime_version
 from google.protobuf import symbol_database as _symbol_database
 from google.protobuf.internal import builder as _builder
-
 _runtime_version.ValidateProtobufRuntimeVersion(
-    _runtime_version.Domain.PUBLIC, 7, 35, 1, "", "worldgate/v1/runs.proto"
+    _runtime_version.Domain.PUBLIC,
+    7,
+    35,
+    1,
+    '',
+    'worldgate/v1/runs.proto'
 )
 # @@protoc_insertion_point(imports)
 
@@ -28,202 +31,144 @@ from worldgate.v1 import log_pb2 as worldgate_dot_v1_dot_log__pb2
 from worldgate.v1 import views_pb2 as worldgate_dot_v1_dot_views__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(
-    b'\n\x17worldgate/v1/runs.proto\x12\x0cworldgate.v1\x1a\x1b\x62uf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x19worldgate/v1/access.proto\x1a\x19worldgate/v1/causes.proto\x1a\x19worldgate/v1/common.proto\x1a\x16worldgate/v1/log.proto\x1a\x18worldgate/v1/views.proto"\x9d\x05\n\x0fStartRunRequest\x12\x1f\n\x06run_id\x18\x01 \x01(\tB\x08\xbaH\x05r\x03(\x80\x04R\x05runId\x12/\n\rworkflow_name\x18\x02 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x0cworkflowName\x12+\n\x05input\x18\x03 \x01(\x0b\x32\x15.worldgate.v1.PayloadR\x05input\x12\'\n\nrequest_id\x18\x04 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\x12M\n\nattributes\x18\x05 \x03(\x0b\x32-.worldgate.v1.StartRunRequest.AttributesEntryR\nattributes\x12\x1e\n\x05queue\x18\x06 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x05queue\x12\x19\n\x03sdk\x18\x07 \x01(\tB\x07\xbaH\x04r\x02(@R\x03sdk\x12-\n\rdeployment_id\x18\x08 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x0c\x64\x65ploymentId\x12&\n\x0fstart_on_latest\x18\t \x01(\x08R\rstartOnLatest\x12\x36\n\x11\x65xecution_context\x18\n \x01(\x0c\x42\t\xbaH\x06z\x04\x18\x80\x80\x04R\x10\x65xecutionContext\x12\x30\n\x0f\x61\x63k_lease_token\x18\x0b \x01(\tB\x08\xbaH\x05r\x03(\x80\x10R\rackLeaseToken\x12-\n\x04wait\x18\x0c \x01(\x0b\x32\x19.google.protobuf.DurationR\x04wait\x12)\n\x0btraceparent\x18\r \x01(\tB\x07\xbaH\x04r\x02(7R\x0btraceparent\x1a=\n\x0f\x41ttributesEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01"S\n\x10StartRunResponse\x12#\n\x03run\x18\x01 \x01(\x0b\x32\x11.worldgate.v1.RunR\x03run\x12\x1a\n\x08replayed\x18\x02 \x01(\x08R\x08replayed"W\n\rGetRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12#\n\romit_payloads\x18\x02 \x01(\x08R\x0comitPayloads"5\n\x0eGetRunResponse\x12#\n\x03run\x18\x01 \x01(\x0b\x32\x11.worldgate.v1.RunR\x03run"\xd5\x01\n\x0fListRunsRequest\x12-\n\rworkflow_name\x18\x01 \x01(\tB\x08\xbaH\x05r\x03(\x80\x04R\x0cworkflowName\x12\x46\n\x08statuses\x18\x02 \x03(\x0e\x32\x17.worldgate.v1.RunStatusB\x11\xbaH\x0e\x92\x01\x0b\x10\x10"\x07\x82\x01\x04\x10\x01 \x00R\x08statuses\x12&\n\x04page\x18\x03 \x01(\x0b\x32\x12.worldgate.v1.PageR\x04page\x12#\n\romit_payloads\x18\x04 \x01(\x08R\x0comitPayloads"e\n\x10ListRunsResponse\x12%\n\x04runs\x18\x01 \x03(\x0b\x32\x11.worldgate.v1.RunR\x04runs\x12*\n\x04page\x18\x02 \x01(\x0b\x32\x16.worldgate.v1.PageInfoR\x04page"\x87\x01\n\x0eWaitRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12-\n\x04wait\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationR\x04wait\x12#\n\romit_payloads\x18\x03 \x01(\x08R\x0comitPayloads"6\n\x0fWaitRunResponse\x12#\n\x03run\x18\x01 \x01(\x0b\x32\x11.worldgate.v1.RunR\x03run"6\n\x11\x45xplainRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId"f\n\x12\x45xplainRunResponse\x12+\n\x06\x63\x61uses\x18\x01 \x03(\x0b\x32\x13.worldgate.v1.CauseR\x06\x63\x61uses\x12#\n\x03run\x18\x02 \x01(\x0b\x32\x11.worldgate.v1.RunR\x03run"W\n\x10\x43\x61ncelRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12 \n\x06reason\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80 R\x06reason"/\n\x11\x43\x61ncelRunResponse\x12\x1a\n\x08replayed\x18\x01 \x01(\x08R\x08replayed"\x8b\x01\n\x0eWakeRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12-\n\x08wait_ids\x18\x02 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07"\x07r\x05\x10\x01(\x80\x08R\x07waitIds\x12\'\n\nrequest_id\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId":\n\x0fWakeRunResponse\x12\'\n\x0f\x63ompleted_waits\x18\x01 \x01(\rR\x0e\x63ompletedWaits"\xe1\x01\n\x10SendEventRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12\x1e\n\x04name\x18\x02 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x04name\x12/\n\x07payload\x18\x03 \x01(\x0b\x32\x15.worldgate.v1.PayloadR\x07payload\x12\'\n\nrequest_id\x18\x04 \x01(\tB\x08\xbaH\x05r\x03(\x80\x04R\trequestId\x12\x30\n\x0f\x61\x63k_lease_token\x18\x05 \x01(\tB\x08\xbaH\x05r\x03(\x80\x10R\rackLeaseToken"C\n\x11SendEventResponse\x12\x12\n\x04slot\x18\x01 \x01(\rR\x04slot\x12\x1a\n\x08replayed\x18\x02 \x01(\x08R\x08replayed"\xc7\x01\n\x14SetAttributesRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12\x42\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x1d.worldgate.v1.AttributeChangeB\t\xbaH\x06\x92\x01\x03\x10\x80\x01R\x07\x63hanges\x12\'\n\nrequest_id\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\x12\x1f\n\x05\x65xtra\x18\x04 \x01(\x0c\x42\t\xbaH\x06z\x04\x18\x80\x80\x04R\x05\x65xtra"\x17\n\x15SetAttributesResponse"]\n\x0fRetryRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12\'\n\nrequest_id\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId"\x12\n\x10RetryRunResponse"5\n\x10\x44\x65leteRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId"-\n\x11\x44\x65leteRunResponse\x12\x18\n\x07\x64\x65leted\x18\x01 \x01(\x08R\x07\x64\x65leted2\xb7\x07\n\nRunService\x12P\n\x08StartRun\x12\x1d.worldgate.v1.StartRunRequest\x1a\x1e.worldgate.v1.StartRunResponse"\x05\x92\x84\x1c\x01\x02\x12M\n\x06GetRun\x12\x1b.worldgate.v1.GetRunRequest\x1a\x1c.worldgate.v1.GetRunResponse"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12S\n\x08ListRuns\x12\x1d.worldgate.v1.ListRunsRequest\x1a\x1e.worldgate.v1.ListRunsResponse"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12P\n\x07WaitRun\x12\x1c.worldgate.v1.WaitRunRequest\x1a\x1d.worldgate.v1.WaitRunResponse"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12Y\n\nExplainRun\x12\x1f.worldgate.v1.ExplainRunRequest\x1a .worldgate.v1.ExplainRunResponse"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12V\n\tCancelRun\x12\x1e.worldgate.v1.CancelRunRequest\x1a\x1f.worldgate.v1.CancelRunResponse"\x08\x90\x02\x02\x92\x84\x1c\x01\x02\x12M\n\x07WakeRun\x12\x1c.worldgate.v1.WakeRunRequest\x1a\x1d.worldgate.v1.WakeRunResponse"\x05\x92\x84\x1c\x01\x02\x12S\n\tSendEvent\x12\x1e.worldgate.v1.SendEventRequest\x1a\x1f.worldgate.v1.SendEventResponse"\x05\x92\x84\x1c\x01\x02\x12`\n\rSetAttributes\x12".worldgate.v1.SetAttributesRequest\x1a#.worldgate.v1.SetAttributesResponse"\x06\x92\x84\x1c\x02\x02\x03\x12P\n\x08RetryRun\x12\x1d.worldgate.v1.RetryRunRequest\x1a\x1e.worldgate.v1.RetryRunResponse"\x05\x92\x84\x1c\x01\x02\x12V\n\tDeleteRun\x12\x1e.worldgate.v1.DeleteRunRequest\x1a\x1f.worldgate.v1.DeleteRunResponse"\x08\x90\x02\x02\x92\x84\x1c\x01\x04\x42:Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1b\x06proto3'
-)
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17worldgate/v1/runs.proto\x12\x0cworldgate.v1\x1a\x1b\x62uf/validate/validate.proto\x1a\x1egoogle/protobuf/duration.proto\x1a\x19worldgate/v1/access.proto\x1a\x19worldgate/v1/causes.proto\x1a\x19worldgate/v1/common.proto\x1a\x16worldgate/v1/log.proto\x1a\x18worldgate/v1/views.proto\"\x9d\x05\n\x0fStartRunRequest\x12\x1f\n\x06run_id\x18\x01 \x01(\tB\x08\xbaH\x05r\x03(\x80\x04R\x05runId\x12/\n\rworkflow_name\x18\x02 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x0cworkflowName\x12+\n\x05input\x18\x03 \x01(\x0b\x32\x15.worldgate.v1.PayloadR\x05input\x12\'\n\nrequest_id\x18\x04 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\x12M\n\nattributes\x18\x05 \x03(\x0b\x32-.worldgate.v1.StartRunRequest.AttributesEntryR\nattributes\x12\x1e\n\x05queue\x18\x06 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x05queue\x12\x19\n\x03sdk\x18\x07 \x01(\tB\x07\xbaH\x04r\x02(@R\x03sdk\x12-\n\rdeployment_id\x18\x08 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\x0c\x64\x65ploymentId\x12&\n\x0fstart_on_latest\x18\t \x01(\x08R\rstartOnLatest\x12\x36\n\x11\x65xecution_context\x18\n \x01(\x0c\x42\t\xbaH\x06z\x04\x18\x80\x80\x04R\x10\x65xecutionContext\x12\x30\n\x0f\x61\x63k_lease_token\x18\x0b \x01(\tB\x08\xbaH\x05r\x03(\x80\x10R\rackLeaseToken\x12-\n\x04wait\x18\x0c \x01(\x0b\x32\x19.google.protobuf.DurationR\x04wait\x12)\n\x0btraceparent\x18\r \x01(\tB\x07\xbaH\x04r\x02(7R\x0btraceparent\x1a=\n\x0f\x41ttributesEntry\x12\x10\n\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n\x05value\x18\x02 \x01(\tR\x05value:\x02\x38\x01\"S\n\x10StartRunResponse\x12#\n\x03run\x18\x01 \x01(\x0b\x32\x11.worldgate.v1.RunR\x03run\x12\x1a\n\x08replayed\x18\x02 \x01(\x08R\x08replayed\"W\n\rGetRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12#\n\romit_payloads\x18\x02 \x01(\x08R\x0comitPayloads\"5\n\x0eGetRunResponse\x12#\n\x03run\x18\x01 \x01(\x0b\x32\x11.worldgate.v1.RunR\x03run\"\xd5\x01\n\x0fListRunsRequest\x12-\n\rworkflow_name\x18\x01 \x01(\tB\x08\xbaH\x05r\x03(\x80\x04R\x0cworkflowName\x12\x46\n\x08statuses\x18\x02 \x03(\x0e\x32\x17.worldgate.v1.RunStatusB\x11\xbaH\x0e\x92\x01\x0b\x10\x10\"\x07\x82\x01\x04\x10\x01 \x00R\x08statuses\x12&\n\x04page\x18\x03 \x01(\x0b\x32\x12.worldgate.v1.PageR\x04page\x12#\n\romit_payloads\x18\x04 \x01(\x08R\x0comitPayloads\"e\n\x10ListRunsResponse\x12%\n\x04runs\x18\x01 \x03(\x0b\x32\x11.worldgate.v1.RunR\x04runs\x12*\n\x04page\x18\x02 \x01(\x0b\x32\x16.worldgate.v1.PageInfoR\x04page\"\x87\x01\n\x0eWaitRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12-\n\x04wait\x18\x02 \x01(\x0b\x32\x19.google.protobuf.DurationR\x04wait\x12#\n\romit_payloads\x18\x03 \x01(\x08R\x0comitPayloads\"6\n\x0fWaitRunResponse\x12#\n\x03run\x18\x01 \x01(\x0b\x32\x11.worldgate.v1.RunR\x03run\"6\n\x11\x45xplainRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\"f\n\x12\x45xplainRunResponse\x12+\n\x06\x63\x61uses\x18\x01 \x03(\x0b\x32\x13.worldgate.v1.CauseR\x06\x63\x61uses\x12#\n\x03run\x18\x02 \x01(\x0b\x32\x11.worldgate.v1.RunR\x03run\"W\n\x10\x43\x61ncelRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12 \n\x06reason\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80 R\x06reason\"/\n\x11\x43\x61ncelRunResponse\x12\x1a\n\x08replayed\x18\x01 \x01(\x08R\x08replayed\"\x8b\x01\n\x0eWakeRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12-\n\x08wait_ids\x18\x02 \x03(\tB\x12\xbaH\x0f\x92\x01\x0c\x10\xe8\x07\"\x07r\x05\x10\x01(\x80\x08R\x07waitIds\x12\'\n\nrequest_id\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\":\n\x0fWakeRunResponse\x12\'\n\x0f\x63ompleted_waits\x18\x01 \x01(\rR\x0e\x63ompletedWaits\"\xe1\x01\n\x10SendEventRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12\x1e\n\x04name\x18\x02 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x04name\x12/\n\x07payload\x18\x03 \x01(\x0b\x32\x15.worldgate.v1.PayloadR\x07payload\x12\'\n\nrequest_id\x18\x04 \x01(\tB\x08\xbaH\x05r\x03(\x80\x04R\trequestId\x12\x30\n\x0f\x61\x63k_lease_token\x18\x05 \x01(\tB\x08\xbaH\x05r\x03(\x80\x10R\rackLeaseToken\"C\n\x11SendEventResponse\x12\x12\n\x04slot\x18\x01 \x01(\rR\x04slot\x12\x1a\n\x08replayed\x18\x02 \x01(\x08R\x08replayed\"\xc7\x01\n\x14SetAttributesRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12\x42\n\x07\x63hanges\x18\x02 \x03(\x0b\x32\x1d.worldgate.v1.AttributeChangeB\t\xbaH\x06\x92\x01\x03\x10\x80\x01R\x07\x63hanges\x12\'\n\nrequest_id\x18\x03 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\x12\x1f\n\x05\x65xtra\x18\x04 \x01(\x0c\x42\t\xbaH\x06z\x04\x18\x80\x80\x04R\x05\x65xtra\"\x17\n\x15SetAttributesResponse\"]\n\x0fRetryRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\x12\'\n\nrequest_id\x18\x02 \x01(\tB\x08\xbaH\x05r\x03(\x80\x02R\trequestId\"\x12\n\x10RetryRunResponse\"5\n\x10\x44\x65leteRunRequest\x12!\n\x06run_id\x18\x01 \x01(\tB\n\xbaH\x07r\x05\x10\x01(\x80\x04R\x05runId\"-\n\x11\x44\x65leteRunResponse\x12\x18\n\x07\x64\x65leted\x18\x01 \x01(\x08R\x07\x64\x65leted2\xb7\x07\n\nRunService\x12P\n\x08StartRun\x12\x1d.worldgate.v1.StartRunRequest\x1a\x1e.worldgate.v1.StartRunResponse\"\x05\x92\x84\x1c\x01\x02\x12M\n\x06GetRun\x12\x1b.worldgate.v1.GetRunRequest\x1a\x1c.worldgate.v1.GetRunResponse\"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12S\n\x08ListRuns\x12\x1d.worldgate.v1.ListRunsRequest\x1a\x1e.worldgate.v1.ListRunsResponse\"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12P\n\x07WaitRun\x12\x1c.worldgate.v1.WaitRunRequest\x1a\x1d.worldgate.v1.WaitRunResponse\"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12Y\n\nExplainRun\x12\x1f.worldgate.v1.ExplainRunRequest\x1a .worldgate.v1.ExplainRunResponse\"\x08\x90\x02\x01\x92\x84\x1c\x01\x01\x12V\n\tCancelRun\x12\x1e.worldgate.v1.CancelRunRequest\x1a\x1f.worldgate.v1.CancelRunResponse\"\x08\x90\x02\x02\x92\x84\x1c\x01\x02\x12M\n\x07WakeRun\x12\x1c.worldgate.v1.WakeRunRequest\x1a\x1d.worldgate.v1.WakeRunResponse\"\x05\x92\x84\x1c\x01\x02\x12S\n\tSendEvent\x12\x1e.worldgate.v1.SendEventRequest\x1a\x1f.worldgate.v1.SendEventResponse\"\x05\x92\x84\x1c\x01\x02\x12`\n\rSetAttributes\x12\".worldgate.v1.SetAttributesRequest\x1a#.worldgate.v1.SetAttributesResponse\"\x06\x92\x84\x1c\x02\x02\x03\x12P\n\x08RetryRun\x12\x1d.worldgate.v1.RetryRunRequest\x1a\x1e.worldgate.v1.RetryRunResponse\"\x05\x92\x84\x1c\x01\x02\x12V\n\tDeleteRun\x12\x1e.worldgate.v1.DeleteRunRequest\x1a\x1f.worldgate.v1.DeleteRunResponse\"\x08\x90\x02\x02\x92\x84\x1c\x01\x04\x42:Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
-_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, "worldgate.v1.runs_pb2", _globals)
+_builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'worldgate.v1.runs_pb2', _globals)
 if not _descriptor._USE_C_DESCRIPTORS:
-    _globals["DESCRIPTOR"]._loaded_options = None
-    _globals["DESCRIPTOR"]._serialized_options = b"Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1"
-    _globals["_STARTRUNREQUEST_ATTRIBUTESENTRY"]._loaded_options = None
-    _globals["_STARTRUNREQUEST_ATTRIBUTESENTRY"]._serialized_options = b"8\001"
-    _globals["_STARTRUNREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name["run_id"]._serialized_options = b"\272H\005r\003(\200\004"
-    _globals["_STARTRUNREQUEST"].fields_by_name["workflow_name"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name[
-        "workflow_name"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_STARTRUNREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name["request_id"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_STARTRUNREQUEST"].fields_by_name["queue"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name["queue"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_STARTRUNREQUEST"].fields_by_name["sdk"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name["sdk"]._serialized_options = b"\272H\004r\002(@"
-    _globals["_STARTRUNREQUEST"].fields_by_name["deployment_id"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name[
-        "deployment_id"
-    ]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_STARTRUNREQUEST"].fields_by_name["execution_context"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name[
-        "execution_context"
-    ]._serialized_options = b"\272H\006z\004\030\200\200\004"
-    _globals["_STARTRUNREQUEST"].fields_by_name["ack_lease_token"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name[
-        "ack_lease_token"
-    ]._serialized_options = b"\272H\005r\003(\200\020"
-    _globals["_STARTRUNREQUEST"].fields_by_name["traceparent"]._loaded_options = None
-    _globals["_STARTRUNREQUEST"].fields_by_name["traceparent"]._serialized_options = b"\272H\004r\002(7"
-    _globals["_GETRUNREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_GETRUNREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_LISTRUNSREQUEST"].fields_by_name["workflow_name"]._loaded_options = None
-    _globals["_LISTRUNSREQUEST"].fields_by_name[
-        "workflow_name"
-    ]._serialized_options = b"\272H\005r\003(\200\004"
-    _globals["_LISTRUNSREQUEST"].fields_by_name["statuses"]._loaded_options = None
-    _globals["_LISTRUNSREQUEST"].fields_by_name[
-        "statuses"
-    ]._serialized_options = b'\272H\016\222\001\013\020\020"\007\202\001\004\020\001 \000'
-    _globals["_WAITRUNREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_WAITRUNREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_EXPLAINRUNREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_EXPLAINRUNREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_CANCELRUNREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_CANCELRUNREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_CANCELRUNREQUEST"].fields_by_name["reason"]._loaded_options = None
-    _globals["_CANCELRUNREQUEST"].fields_by_name["reason"]._serialized_options = b"\272H\005r\003(\200 "
-    _globals["_WAKERUNREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_WAKERUNREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_WAKERUNREQUEST"].fields_by_name["wait_ids"]._loaded_options = None
-    _globals["_WAKERUNREQUEST"].fields_by_name[
-        "wait_ids"
-    ]._serialized_options = b'\272H\017\222\001\014\020\350\007"\007r\005\020\001(\200\010'
-    _globals["_WAKERUNREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_WAKERUNREQUEST"].fields_by_name["request_id"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_SENDEVENTREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_SENDEVENTREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_SENDEVENTREQUEST"].fields_by_name["name"]._loaded_options = None
-    _globals["_SENDEVENTREQUEST"].fields_by_name[
-        "name"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_SENDEVENTREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_SENDEVENTREQUEST"].fields_by_name[
-        "request_id"
-    ]._serialized_options = b"\272H\005r\003(\200\004"
-    _globals["_SENDEVENTREQUEST"].fields_by_name["ack_lease_token"]._loaded_options = None
-    _globals["_SENDEVENTREQUEST"].fields_by_name[
-        "ack_lease_token"
-    ]._serialized_options = b"\272H\005r\003(\200\020"
-    _globals["_SETATTRIBUTESREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_SETATTRIBUTESREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_SETATTRIBUTESREQUEST"].fields_by_name["changes"]._loaded_options = None
-    _globals["_SETATTRIBUTESREQUEST"].fields_by_name[
-        "changes"
-    ]._serialized_options = b"\272H\006\222\001\003\020\200\001"
-    _globals["_SETATTRIBUTESREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_SETATTRIBUTESREQUEST"].fields_by_name[
-        "request_id"
-    ]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_SETATTRIBUTESREQUEST"].fields_by_name["extra"]._loaded_options = None
-    _globals["_SETATTRIBUTESREQUEST"].fields_by_name[
-        "extra"
-    ]._serialized_options = b"\272H\006z\004\030\200\200\004"
-    _globals["_RETRYRUNREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_RETRYRUNREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_RETRYRUNREQUEST"].fields_by_name["request_id"]._loaded_options = None
-    _globals["_RETRYRUNREQUEST"].fields_by_name["request_id"]._serialized_options = b"\272H\005r\003(\200\002"
-    _globals["_DELETERUNREQUEST"].fields_by_name["run_id"]._loaded_options = None
-    _globals["_DELETERUNREQUEST"].fields_by_name[
-        "run_id"
-    ]._serialized_options = b"\272H\007r\005\020\001(\200\004"
-    _globals["_RUNSERVICE"].methods_by_name["StartRun"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name["StartRun"]._serialized_options = b"\222\204\034\001\002"
-    _globals["_RUNSERVICE"].methods_by_name["GetRun"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name[
-        "GetRun"
-    ]._serialized_options = b"\220\002\001\222\204\034\001\001"
-    _globals["_RUNSERVICE"].methods_by_name["ListRuns"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name[
-        "ListRuns"
-    ]._serialized_options = b"\220\002\001\222\204\034\001\001"
-    _globals["_RUNSERVICE"].methods_by_name["WaitRun"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name[
-        "WaitRun"
-    ]._serialized_options = b"\220\002\001\222\204\034\001\001"
-    _globals["_RUNSERVICE"].methods_by_name["ExplainRun"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name[
-        "ExplainRun"
-    ]._serialized_options = b"\220\002\001\222\204\034\001\001"
-    _globals["_RUNSERVICE"].methods_by_name["CancelRun"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name[
-        "CancelRun"
-    ]._serialized_options = b"\220\002\002\222\204\034\001\002"
-    _globals["_RUNSERVICE"].methods_by_name["WakeRun"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name["WakeRun"]._serialized_options = b"\222\204\034\001\002"
-    _globals["_RUNSERVICE"].methods_by_name["SendEvent"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name["SendEvent"]._serialized_options = b"\222\204\034\001\002"
-    _globals["_RUNSERVICE"].methods_by_name["SetAttributes"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name["SetAttributes"]._serialized_options = b"\222\204\034\002\002\003"
-    _globals["_RUNSERVICE"].methods_by_name["RetryRun"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name["RetryRun"]._serialized_options = b"\222\204\034\001\002"
-    _globals["_RUNSERVICE"].methods_by_name["DeleteRun"]._loaded_options = None
-    _globals["_RUNSERVICE"].methods_by_name[
-        "DeleteRun"
-    ]._serialized_options = b"\220\002\002\222\204\034\001\004"
-    _globals["_STARTRUNREQUEST"]._serialized_start = 234
-    _globals["_STARTRUNREQUEST"]._serialized_end = 903
-    _globals["_STARTRUNREQUEST_ATTRIBUTESENTRY"]._serialized_start = 842
-    _globals["_STARTRUNREQUEST_ATTRIBUTESENTRY"]._serialized_end = 903
-    _globals["_STARTRUNRESPONSE"]._serialized_start = 905
-    _globals["_STARTRUNRESPONSE"]._serialized_end = 988
-    _globals["_GETRUNREQUEST"]._serialized_start = 990
-    _globals["_GETRUNREQUEST"]._serialized_end = 1077
-    _globals["_GETRUNRESPONSE"]._serialized_start = 1079
-    _globals["_GETRUNRESPONSE"]._serialized_end = 1132
-    _globals["_LISTRUNSREQUEST"]._serialized_start = 1135
-    _globals["_LISTRUNSREQUEST"]._serialized_end = 1348
-    _globals["_LISTRUNSRESPONSE"]._serialized_start = 1350
-    _globals["_LISTRUNSRESPONSE"]._serialized_end = 1451
-    _globals["_WAITRUNREQUEST"]._serialized_start = 1454
-    _globals["_WAITRUNREQUEST"]._serialized_end = 1589
-    _globals["_WAITRUNRESPONSE"]._serialized_start = 1591
-    _globals["_WAITRUNRESPONSE"]._serialized_end = 1645
-    _globals["_EXPLAINRUNREQUEST"]._serialized_start = 1647
-    _globals["_EXPLAINRUNREQUEST"]._serialized_end = 1701
-    _globals["_EXPLAINRUNRESPONSE"]._serialized_start = 1703
-    _globals["_EXPLAINRUNRESPONSE"]._serialized_end = 1805
-    _globals["_CANCELRUNREQUEST"]._serialized_start = 1807
-    _globals["_CANCELRUNREQUEST"]._serialized_end = 1894
-    _globals["_CANCELRUNRESPONSE"]._serialized_start = 1896
-    _globals["_CANCELRUNRESPONSE"]._serialized_end = 1943
-    _globals["_WAKERUNREQUEST"]._serialized_start = 1946
-    _globals["_WAKERUNREQUEST"]._serialized_end = 2085
-    _globals["_WAKERUNRESPONSE"]._serialized_start = 2087
-    _globals["_WAKERUNRESPONSE"]._serialized_end = 2145
-    _globals["_SENDEVENTREQUEST"]._serialized_start = 2148
-    _globals["_SENDEVENTREQUEST"]._serialized_end = 2373
-    _globals["_SENDEVENTRESPONSE"]._serialized_start = 2375
-    _globals["_SENDEVENTRESPONSE"]._serialized_end = 2442
-    _globals["_SETATTRIBUTESREQUEST"]._serialized_start = 2445
-    _globals["_SETATTRIBUTESREQUEST"]._serialized_end = 2644
-    _globals["_SETATTRIBUTESRESPONSE"]._serialized_start = 2646
-    _globals["_SETATTRIBUTESRESPONSE"]._serialized_end = 2669
-    _globals["_RETRYRUNREQUEST"]._serialized_start = 2671
-    _globals["_RETRYRUNREQUEST"]._serialized_end = 2764
-    _globals["_RETRYRUNRESPONSE"]._serialized_start = 2766
-    _globals["_RETRYRUNRESPONSE"]._serialized_end = 2784
-    _globals["_DELETERUNREQUEST"]._serialized_start = 2786
-    _globals["_DELETERUNREQUEST"]._serialized_end = 2839
-    _globals["_DELETERUNRESPONSE"]._serialized_start = 2841
-    _globals["_DELETERUNRESPONSE"]._serialized_end = 2886
-    _globals["_RUNSERVICE"]._serialized_start = 2889
-    _globals["_RUNSERVICE"]._serialized_end = 3840
+  _globals['DESCRIPTOR']._loaded_options = None
+  _globals['DESCRIPTOR']._serialized_options = b'Z8worldgate.invalid/worldgate/gen/worldgate/v1;worldgatev1'
+  _globals['_STARTRUNREQUEST_ATTRIBUTESENTRY']._loaded_options = None
+  _globals['_STARTRUNREQUEST_ATTRIBUTESENTRY']._serialized_options = b'8\001'
+  _globals['_STARTRUNREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\005r\003(\200\004'
+  _globals['_STARTRUNREQUEST'].fields_by_name['workflow_name']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['workflow_name']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_STARTRUNREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_STARTRUNREQUEST'].fields_by_name['queue']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['queue']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_STARTRUNREQUEST'].fields_by_name['sdk']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['sdk']._serialized_options = b'\272H\004r\002(@'
+  _globals['_STARTRUNREQUEST'].fields_by_name['deployment_id']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['deployment_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_STARTRUNREQUEST'].fields_by_name['execution_context']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['execution_context']._serialized_options = b'\272H\006z\004\030\200\200\004'
+  _globals['_STARTRUNREQUEST'].fields_by_name['ack_lease_token']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['ack_lease_token']._serialized_options = b'\272H\005r\003(\200\020'
+  _globals['_STARTRUNREQUEST'].fields_by_name['traceparent']._loaded_options = None
+  _globals['_STARTRUNREQUEST'].fields_by_name['traceparent']._serialized_options = b'\272H\004r\002(7'
+  _globals['_GETRUNREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_GETRUNREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_LISTRUNSREQUEST'].fields_by_name['workflow_name']._loaded_options = None
+  _globals['_LISTRUNSREQUEST'].fields_by_name['workflow_name']._serialized_options = b'\272H\005r\003(\200\004'
+  _globals['_LISTRUNSREQUEST'].fields_by_name['statuses']._loaded_options = None
+  _globals['_LISTRUNSREQUEST'].fields_by_name['statuses']._serialized_options = b'\272H\016\222\001\013\020\020\"\007\202\001\004\020\001 \000'
+  _globals['_WAITRUNREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_WAITRUNREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_EXPLAINRUNREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_EXPLAINRUNREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_CANCELRUNREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_CANCELRUNREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_CANCELRUNREQUEST'].fields_by_name['reason']._loaded_options = None
+  _globals['_CANCELRUNREQUEST'].fields_by_name['reason']._serialized_options = b'\272H\005r\003(\200 '
+  _globals['_WAKERUNREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_WAKERUNREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_WAKERUNREQUEST'].fields_by_name['wait_ids']._loaded_options = None
+  _globals['_WAKERUNREQUEST'].fields_by_name['wait_ids']._serialized_options = b'\272H\017\222\001\014\020\350\007\"\007r\005\020\001(\200\010'
+  _globals['_WAKERUNREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_WAKERUNREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_SENDEVENTREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_SENDEVENTREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_SENDEVENTREQUEST'].fields_by_name['name']._loaded_options = None
+  _globals['_SENDEVENTREQUEST'].fields_by_name['name']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_SENDEVENTREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_SENDEVENTREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\004'
+  _globals['_SENDEVENTREQUEST'].fields_by_name['ack_lease_token']._loaded_options = None
+  _globals['_SENDEVENTREQUEST'].fields_by_name['ack_lease_token']._serialized_options = b'\272H\005r\003(\200\020'
+  _globals['_SETATTRIBUTESREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_SETATTRIBUTESREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_SETATTRIBUTESREQUEST'].fields_by_name['changes']._loaded_options = None
+  _globals['_SETATTRIBUTESREQUEST'].fields_by_name['changes']._serialized_options = b'\272H\006\222\001\003\020\200\001'
+  _globals['_SETATTRIBUTESREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_SETATTRIBUTESREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_SETATTRIBUTESREQUEST'].fields_by_name['extra']._loaded_options = None
+  _globals['_SETATTRIBUTESREQUEST'].fields_by_name['extra']._serialized_options = b'\272H\006z\004\030\200\200\004'
+  _globals['_RETRYRUNREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_RETRYRUNREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_RETRYRUNREQUEST'].fields_by_name['request_id']._loaded_options = None
+  _globals['_RETRYRUNREQUEST'].fields_by_name['request_id']._serialized_options = b'\272H\005r\003(\200\002'
+  _globals['_DELETERUNREQUEST'].fields_by_name['run_id']._loaded_options = None
+  _globals['_DELETERUNREQUEST'].fields_by_name['run_id']._serialized_options = b'\272H\007r\005\020\001(\200\004'
+  _globals['_RUNSERVICE'].methods_by_name['StartRun']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['StartRun']._serialized_options = b'\222\204\034\001\002'
+  _globals['_RUNSERVICE'].methods_by_name['GetRun']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['GetRun']._serialized_options = b'\220\002\001\222\204\034\001\001'
+  _globals['_RUNSERVICE'].methods_by_name['ListRuns']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['ListRuns']._serialized_options = b'\220\002\001\222\204\034\001\001'
+  _globals['_RUNSERVICE'].methods_by_name['WaitRun']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['WaitRun']._serialized_options = b'\220\002\001\222\204\034\001\001'
+  _globals['_RUNSERVICE'].methods_by_name['ExplainRun']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['ExplainRun']._serialized_options = b'\220\002\001\222\204\034\001\001'
+  _globals['_RUNSERVICE'].methods_by_name['CancelRun']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['CancelRun']._serialized_options = b'\220\002\002\222\204\034\001\002'
+  _globals['_RUNSERVICE'].methods_by_name['WakeRun']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['WakeRun']._serialized_options = b'\222\204\034\001\002'
+  _globals['_RUNSERVICE'].methods_by_name['SendEvent']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['SendEvent']._serialized_options = b'\222\204\034\001\002'
+  _globals['_RUNSERVICE'].methods_by_name['SetAttributes']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['SetAttributes']._serialized_options = b'\222\204\034\002\002\003'
+  _globals['_RUNSERVICE'].methods_by_name['RetryRun']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['RetryRun']._serialized_options = b'\222\204\034\001\002'
+  _globals['_RUNSERVICE'].methods_by_name['DeleteRun']._loaded_options = None
+  _globals['_RUNSERVICE'].methods_by_name['DeleteRun']._serialized_options = b'\220\002\002\222\204\034\001\004'
+  _globals['_STARTRUNREQUEST']._serialized_start=234
+  _globals['_STARTRUNREQUEST']._serialized_end=903
+  _globals['_STARTRUNREQUEST_ATTRIBUTESENTRY']._serialized_start=842
+  _globals['_STARTRUNREQUEST_ATTRIBUTESENTRY']._serialized_end=903
+  _globals['_STARTRUNRESPONSE']._serialized_start=905
+  _globals['_STARTRUNRESPONSE']._serialized_end=988
+  _globals['_GETRUNREQUEST']._serialized_start=990
+  _globals['_GETRUNREQUEST']._serialized_end=1077
+  _globals['_GETRUNRESPONSE']._serialized_start=1079
+  _globals['_GETRUNRESPONSE']._serialized_end=1132
+  _globals['_LISTRUNSREQUEST']._serialized_start=1135
+  _globals['_LISTRUNSREQUEST']._serialized_end=1348
+  _globals['_LISTRUNSRESPONSE']._serialized_start=1350
+  _globals['_LISTRUNSRESPONSE']._serialized_end=1451
+  _globals['_WAITRUNREQUEST']._serialized_start=1454
+  _globals['_WAITRUNREQUEST']._serialized_end=1589
+  _globals['_WAITRUNRESPONSE']._serialized_start=1591
+  _globals['_WAITRUNRESPONSE']._serialized_end=1645
+  _globals['_EXPLAINRUNREQUEST']._serialized_start=1647
+  _globals['_EXPLAINRUNREQUEST']._serialized_end=1701
+  _globals['_EXPLAINRUNRESPONSE']._serialized_start=1703
+  _globals['_EXPLAINRUNRESPONSE']._serialized_end=1805
+  _globals['_CANCELRUNREQUEST']._serialized_start=1807
+  _globals['_CANCELRUNREQUEST']._serialized_end=1894
+  _globals['_CANCELRUNRESPONSE']._serialized_start=1896
+  _globals['_CANCELRUNRESPONSE']._serialized_end=1943
+  _globals['_WAKERUNREQUEST']._serialized_start=1946
+  _globals['_WAKERUNREQUEST']._serialized_end=2085
+  _globals['_WAKERUNRESPONSE']._serialized_start=2087
+  _globals['_WAKERUNRESPONSE']._serialized_end=2145
+  _globals['_SENDEVENTREQUEST']._serialized_start=2148
+  _globals['_SENDEVENTREQUEST']._serialized_end=2373
+  _globals['_SENDEVENTRESPONSE']._serialized_start=2375
+  _globals['_SENDEVENTRESPONSE']._serialized_end=2442
+  _globals['_SETATTRIBUTESREQUEST']._serialized_start=2445
+  _globals['_SETATTRIBUTESREQUEST']._serialized_end=2644
+  _globals['_SETATTRIBUTESRESPONSE']._serialized_start=2646
+  _globals['_SETATTRIBUTESRESPONSE']._serialized_end=2669
+  _globals['_RETRYRUNREQUEST']._serialized_start=2671
+  _globals['_RETRYRUNREQUEST']._serialized_end=2764
+  _globals['_RETRYRUNRESPONSE']._serialized_start=2766
+  _globals['_RETRYRUNRESPONSE']._serialized_end=2784
+  _globals['_DELETERUNREQUEST']._serialized_start=2786
+  _globals['_DELETERUNREQUEST']._serialized_end=2839
+  _globals['_DELETERUNRESPONSE']._serialized_start=2841
+  _globals['_DELETERUNRESPONSE']._serialized_end=2886
+  _globals['_RUNSERVICE']._serialized_start=2889
+  _globals['_RUNSERVICE']._serialized_end=3840
 # @@protoc_insertion_point(module_scope)

@@ -12,7 +12,7 @@ import grpc
 
 from worldgate.v1.errors_pb2 import Reason
 from worldgate.v1.exchange_pb2 import Call, ExchangeRequest, ExchangeResponse
-from worldgate.v1.queue_pb2 import ReceiveRequest
+from worldgate.v1.queue_pb2 import ReceiveRequest, ReceiveResponse
 from worldgate_server.api import Api, Caller, expired, internal, parse, validate
 from worldgate_server.errors import WorldError, invalid
 from worldgate_server.methods import METHOD_OF_REQUEST, METHODS, Method
@@ -30,6 +30,8 @@ _FRAME_BYTES = 3 << 20
 # A reply up to this size is always kept. It is also what a refusal is counted as.
 _SMALL_REPLY_BYTES = 1024
 _REPLY_OVERHEAD_BYTES = 24
+# How many of the latest answers to Receive a cancel can still cross.
+_RECENT_RECEIVES = 64
 
 
 class Exchange:
@@ -61,6 +63,7 @@ class _Stream:
         self._context = context
         self._receivers: Receivers = {}
         self._calls: dict[int, tuple[asyncio.Task[None], int]] = {}
+        self._lease_tokens: dict[int, list[str]] = {}
         self._request_bytes = 0
         self._replies: deque[tuple[int, bytes | WorldError, int]] = deque()
         self._reply_bytes = 0
@@ -92,6 +95,8 @@ class _Stream:
             calls = [task for task, _ in self._calls.values()]
             for task in (reading, watching, *calls):
                 task.cancel()
+            for call_id, _, _ in self._replies:
+                self._hand_back(call_id)
             if not stopping.is_set():
                 self._exchange.departures.stream_ended(self._receivers, self._caller.namespace, calls)
 
@@ -107,9 +112,11 @@ class _Stream:
             for call_id in frame.cancels:
                 if call_id in self._calls:
                     self._forget(call_id).cancel()
+                self._hand_back(call_id)
 
     def _start(self, call: Call) -> None:
         call_id, method, data, limits = call.id, _UNARY.get(call.method), call.request, self._limits
+        self._lease_tokens.pop(call_id, None)
         if method is None:
             self._refuse(call_id, method, invalid("method", "must be the path of a unary method"))
         elif call_id in self._calls:
@@ -133,9 +140,13 @@ class _Stream:
             if isinstance(request, ReceiveRequest) and request.worker_id:
                 validate(request)
                 self._exchange.departures.note(self._receivers, self._caller.namespace, request)
-            result = (await self._api.call(caller, request)).SerializeToString()
+            response = await self._api.call(caller, request)
+            if type(response) is ReceiveResponse and response.deliveries:
+                self._remember(call_id, response)
+            result = response.SerializeToString()
             if self._reply_bytes >= self._limits.buffer_bytes and len(result) > _SMALL_REPLY_BYTES:
                 result = self._api.counts.refused(method, self._dropped(method))
+                self._hand_back(call_id)
         except WorldError as error:
             result = error.with_traceback(None)
         except Exception as error:
@@ -144,6 +155,16 @@ class _Stream:
         if (entry := self._calls.get(call_id)) and entry[0] is asyncio.current_task():
             self._forget(call_id)
             self._reply(call_id, result)
+
+    def _remember(self, call_id: int, response: ReceiveResponse) -> None:
+        self._lease_tokens[call_id] = [delivery.lease_token for delivery in response.deliveries]
+        if len(self._lease_tokens) > _RECENT_RECEIVES:
+            del self._lease_tokens[next(iter(self._lease_tokens))]
+
+    def _hand_back(self, call_id: int) -> None:
+        """The caller will not read this call's answer. If that has deliveries, they must not count."""
+        if tokens := self._lease_tokens.pop(call_id, None):
+            self._api.world.queue.never_delivered(self._caller.namespace, tokens)
 
     def _dropped(self, method: Method) -> WorldError:
         """OVERLOADED promises that nothing was written. Only UNAVAILABLE leaves the outcome open."""

@@ -25,7 +25,8 @@ type ExchangeRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Calls []*Call                `protobuf:"bytes,1,rep,name=calls,proto3" json:"calls,omitempty"`
 	// The IDs of calls that the caller no longer waits for. Such a call may or may not take effect, and
-	// may still get a Reply.
+	// may still get a Reply. A cancelled Receive's deliveries are handed back without spending an attempt,
+	// even if its Reply is on its way.
 	Cancels       []uint64 `protobuf:"varint,2,rep,packed,name=cancels,proto3" json:"cancels,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

@@ -26,7 +26,8 @@ export type ExchangeRequest = Message<"worldgate.v1.ExchangeRequest"> & {
 
   /**
    * The IDs of calls that the caller no longer waits for. Such a call may or may not take effect, and
-   * may still get a Reply.
+   * may still get a Reply. A cancelled Receive's deliveries are handed back without spending an attempt,
+   * even if its Reply is on its way.
    *
    * @generated from field: repeated uint64 cancels = 2;
    */
