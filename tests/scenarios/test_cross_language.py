@@ -3,7 +3,7 @@
 import asyncio
 import json
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
@@ -167,13 +167,18 @@ async def test_one_sdk_retries_the_run_that_failed_under_the_other(client, marks
     assert [len(marks[name]) for name in ("first", "fragile", "undo")] == [1, 2, 1]
 
 
-async def test_bytes_and_times_keep_their_values(client, launch_worker):
+async def test_bytes_times_and_integer_keys_keep_their_values(client, launch_worker):
     @dataclass
     class Scan:
         image: bytes
         taken: datetime
+        spans: list[timedelta]
+        pages: dict[int, str]
+        seen: str = ""
 
     launch_worker("go")
-    scan = Scan(bytes(range(256)), datetime(2030, 1, 2, 3, 4, 5, 678901, UTC))
+    spans = [timedelta(0), timedelta(seconds=-1.5), timedelta(days=400, minutes=61, microseconds=1)]
+    scan = Scan(bytes(range(256)), datetime(2030, 1, 2, 3, 4, 5, 678901, UTC), spans, {-1: "a", 2**62: "b"})
     run = await client.start("scan", scan)
+    scan.seen = "fafbfcfdfeff [0s -1.5s 9601h1m0.000001s]"
     assert await client.run(run.id, returns=Scan).result() == scan

@@ -110,6 +110,18 @@ def circular():
     return cycle
 
 
+def text_for_bytes() -> bytes:
+    return "abcd"
+
+
+class Reading(BaseModel):
+    value: float | None
+
+
+def not_a_number() -> Reading:
+    return Reading(value=float("nan"))
+
+
 def secret() -> SecretStr:
     return SecretStr("hunter2")
 
@@ -120,6 +132,9 @@ def secret() -> SecretStr:
         (wrong_type, "declared type"),
         (circular, "Circular"),
         (secret, "secret"),
+        (text_for_bytes, "come back as bytes"),
+        (not_a_number, "NaN"),
+        (lambda: [not_a_number()], "NaN"),
         (lambda: b"pixels", "-> bytes"),
         (lambda: object(), "object"),
         (lambda: [float("inf")], "infinity"),

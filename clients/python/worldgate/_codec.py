@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache, partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NewType, get_type_hints
 
-from pydantic_core import ValidationError, from_json, to_json
+from pydantic_core import SchemaSerializer, ValidationError, from_json, to_json
 
 from worldgate._errors import InvalidValue
 from worldgate.v1.common_pb2 import Payload
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 JSON = "application/json"
 # What pydantic writes in place of a SecretStr.
 _MASKED_SECRET = b'"**********"'
+_PLAIN = SchemaSerializer({"type": "any"})
 
 
 class Codec:
@@ -35,8 +36,12 @@ class Codec:
                 read_back = self._adapter.validate_json(data)
                 if _MASKED_SECRET in data and read_back != value:
                     raise ValueError("it holds a secret. Pass a reference, and look the secret up in a step")
-            if b"NaN" in data or b"Infinity" in data:
-                _require_finite(data)
+                if {type(value), type(read_back)} == {str, bytes}:
+                    raise ValueError(f"{type(value).__name__} would come back as {type(read_back).__name__}")
+            _require_finite(data)
+            if value is not None and b"null" in data:
+                # A pydantic model writes NaN as null.
+                _require_finite(to_json(_PLAIN.to_python(value), bytes_mode="base64", serialize_unknown=True))
         except ValidationError as error:
             raise InvalidValue(f"{what} does not fit its declared type: {_explain(error)}") from None
         except Exception as error:
@@ -65,7 +70,8 @@ UNTYPED = Codec(Any)
 
 def _require_finite(data: bytes) -> None:
     try:
-        from_json(data, allow_inf_nan=False)
+        if b"NaN" in data or b"Infinity" in data:
+            from_json(data, allow_inf_nan=False)
     except ValueError:
         raise ValueError("JSON has no NaN or infinity") from None
 

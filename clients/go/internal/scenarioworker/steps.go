@@ -18,12 +18,19 @@ var _ = define("echo", func(step *worldgate.Step, value any) (any, error) {
 })
 
 type scan struct {
-	Image worldgate.Bytes `json:"image"`
+	Image []byte          `json:"image"`
 	Taken time.Time       `json:"taken"`
+	Spans []time.Duration `json:"spans"`
+	Pages map[int]string  `json:"pages"`
+	// What Go has read, in its own words.
+	Seen string `json:"seen"`
 }
 
 // Only in Go: an echo with types, for the cross-language tests.
-var _ = define("scan", func(_ *worldgate.Step, s scan) (scan, error) { return s, nil })
+var _ = define("scan", func(_ *worldgate.Step, s scan) (scan, error) {
+	s.Seen = fmt.Sprintf("%x %v", s.Image[250:], s.Spans)
+	return s, nil
+})
 
 var count = define("count", func(step *worldgate.Step, j job) (total int, err error) {
 	for i := 1; i <= j.N && err == nil; i++ {
