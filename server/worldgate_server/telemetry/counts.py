@@ -4,8 +4,10 @@ prometheus_client takes a lock and a loop for each observation, so these are pla
 only at a scrape. Methods and reasons both come from the proto, which is what bounds the labels.
 """
 
+from array import array
 from bisect import bisect_left
 from dataclasses import dataclass
+from typing import Any
 
 from worldgate.v1.errors_pb2 import Reason
 from worldgate_server.errors import WorldError
@@ -18,6 +20,8 @@ _STREAMS = len(BOUNDS) + 2
 _REFUSALS = _STREAMS + 1
 _WIDTH = _REFUSALS + max(Reason.values()) + 1
 _ROWS = {method: number * _WIDTH for number, method in enumerate([None, *METHODS.values()])}
+SIZE = len(_ROWS) * _WIDTH
+"""How many doubles one process needs."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,15 @@ class MethodCounts:
 
 class Counts:
     def __init__(self) -> None:
-        self._numbers = [0.0] * (len(_ROWS) * _WIDTH)
+        self._all: memoryview[float] = memoryview(array("d", [0]) * SIZE).cast("B").cast("d")
+        self._numbers = self._all
+
+    def share(self, table: Any, seat: int) -> None:
+        """From now on counts in its own part of a shared array of doubles, and reads the sum of all parts."""
+        earlier, self._all = self._numbers, memoryview(table).cast("B").cast("d")
+        self._numbers = self._all[seat * SIZE : (seat + 1) * SIZE]
+        for index, number in enumerate(earlier):
+            self._numbers[index] += number
 
     def answered(self, method: Method, seconds: float) -> None:
         numbers, row = self._numbers, _ROWS[method]
@@ -48,7 +60,8 @@ class Counts:
 
     def read(self) -> list[MethodCounts]:
         """Of the methods that have been used."""
-        rows = {method: self._numbers[start : start + _WIDTH] for method, start in _ROWS.items()}
+        sums = [sum(self._all[index::SIZE], 0.0) for index in range(SIZE)]
+        rows = {method: sums[start : start + _WIDTH] for method, start in _ROWS.items()}
         return [
             MethodCounts(method, row[0], row[1:_STREAMS], row[_STREAMS], _by_reason(row[_REFUSALS:]))
             for method, row in rows.items()
