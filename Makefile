@@ -14,12 +14,12 @@ TYPESCRIPT_TOOLS := $(TYPESCRIPT)/node_modules/.installed
 SDK_APP := tests/official_sdks/app
 SDK_PROJECTS := $(SDK_APP) tests/official_sdks/suite
 
-.PHONY: official-sdks demo test lint format generate redis go node cc
+.PHONY: official-sdks demo test lint format generate redis go node cc chromium
 
 demo: .venv/runtime redis
 	$(BIN)/python examples/captions/demo.py
 
-test: .venv/development redis go node cc official-sdks
+test: .venv/development redis go node cc chromium official-sdks
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race -count=1 ./...
 
@@ -44,7 +44,7 @@ format: .venv/development go
 generate: .venv/development .tools/plugins $(TYPESCRIPT_TOOLS)
 	scripts/generate
 
-redis go node cc:
+redis go node cc chromium:
 	@scripts/install $@
 
 $(BIN)/pip:
