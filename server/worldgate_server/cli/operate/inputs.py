@@ -1,5 +1,6 @@
 """What people hand to commands: JSON values, attributes, durations and times."""
 
+import io
 import json
 import re
 import sys
@@ -52,8 +53,8 @@ def _read(value: str | None, file: Path | None) -> tuple[str, str]:
     from_stdin = file is None or str(file) == "-"
     source = "Standard input" if from_stdin else str(file)
     try:
-        with open(sys.stdin.fileno() if from_stdin else source, encoding="utf-8-sig") as opened:
-            return opened.read().removesuffix("\n"), source
+        data = sys.stdin.buffer.read() if from_stdin else Path(source).read_bytes()
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read().removesuffix("\n"), source
     except OSError as error:
         raise CommandError(f"Cannot read {source}: {error.strerror}.") from None
     except UnicodeDecodeError:

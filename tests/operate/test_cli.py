@@ -1,0 +1,202 @@
+"""The operating commands. Most run in this process, for speed, against a real gateway."""
+
+import asyncio
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from tests.conformance import build as b
+from tests.operate import flows
+from tests.operate.flows import HOSTILE
+from tests.support import JWT_SECRET, WORLDGATE, Process, eventually, free_port, mint
+from worldgate import RunFailed
+from worldgate_server.cli import app
+
+
+@pytest.fixture
+def cli(gateway, namespace):
+    async def run(*arguments, code=0, input=None, **env):
+        env = gateway.client_env(namespace) | env
+        result = await asyncio.to_thread(
+            CliRunner().invoke, app, arguments, input=input, env=env, catch_exceptions=False
+        )
+        assert result.exit_code == code, result.output
+        return result
+
+    return run
+
+
+def objects(result):
+    return [json.loads(line) for line in result.stdout.splitlines()]
+
+
+async def test_a_failed_run_is_found_explained_retried_and_deleted(cli, client):
+    failed = await cli("runs", "start", "order", '"visa"', "--id", "o1", "--attr", "shop=a", "--wait", code=6)
+    assert "The card visa was declined" in failed.stderr
+    await cli("runs", "start", "echo", "--wait")
+    listed = await cli("runs", "list", "--status", "FAILED", "--attr", "shop=a", "--since", "1h")
+    assert [line.split()[:3] for line in listed.stdout.splitlines()[1:]] == [["o1", "order", "failed"]]
+    explanation = (await cli("runs", "explain", "o1")).stdout
+    assert 'Failed in the step "charge#1"' in explanation
+    assert "worldgate runs retry o1" in explanation
+    assert "Traceback" in (await cli("runs", "show", "o1")).stdout
+    await cli("runs", "watch", "o1", code=6)
+
+    flows.repaired.add("visa")
+    await cli("runs", "retry", "o1")
+    assert objects(await cli("runs", "watch", "o1", "--json"))[-1]["payload"] == "paid"
+    (shown,) = objects(await cli("runs", "show", "o1", "--json"))
+    assert (shown["status"], shown["input"], shown["output"]) == ("completed", "visa", "paid")
+    await cli("runs", "delete", "o1")
+    assert "worldgate runs list" in (await cli("runs", "delete", "o1", code=3)).stderr
+
+
+async def test_an_event_is_sent_once(cli, client):
+    run = await client.start(flows.approval)
+    sent = [await cli("runs", "send", run.id, "approved", "-", "--id", "e", input="[1]") for _ in range(2)]
+    assert [each.stdout for each in sent] == ['Sent "approved".\n', "It was sent already.\n"]
+    assert await run.result() == [1]
+
+
+async def test_bulk_changes_ask_first_and_touch_only_the_matches(cli, world):
+    await asyncio.gather(*(world.start(f"r{n}") for n in range(120)), world.start("x", workflow_name="other"))
+    for answer in ("n\n", ""):
+        declined = await cli("runs", "cancel", "--workflow", "flow", input=answer, code=1)
+        assert "Cancel 120 runs?" in declined.stderr
+    assert (await cli("runs", "list", "-s", "cancelled", "--json")).stdout == ""
+    assert "Cancelled 120 runs." in (await cli("runs", "cancel", "-w", "flow", input="y\n")).stdout
+    assert [run["run_id"] for run in objects(await cli("runs", "list", "-s", "pending", "--json"))] == ["x"]
+    assert len(objects(await cli("runs", "list", "--json"))) == 50
+    assert len(objects(await cli("runs", "list", "--json", "--limit", "0"))) == 121
+
+    await world.append("x", b.run_failed())
+    assert objects(await cli("runs", "retry", "--all", "-y", "--json")) == [{"retried": ["x"], "refused": {}}]
+    (partly,) = objects(await cli("runs", "cancel", "unknown", "x", "--json", code=3))
+    assert (partly["cancelled"], list(partly["refused"])) == (["x"], ["unknown"])
+
+
+async def test_dead_letters_are_listed_and_redriven(cli, client):
+    await cli("queues", "send", "mail", "-", "--lines", "--text", input="ann\r\n\r\nbob\r\n")
+
+    async def both_died():
+        return (await client.queue("mail").depth()).dead == 2
+
+    await eventually(both_died)
+    assert (await cli("queues", "list")).stdout.splitlines()[1].split() == ["mail", "0", "0", "0", "2", "1"]
+    assert "messages on mail" in (await cli("workers")).stdout
+    assert "No mailbox for" in (await cli("queues", "dead", "mail")).stdout
+    ids = {
+        each["body"]: each["message_id"] for each in objects(await cli("queues", "dead", "mail", "--json"))
+    }
+    flows.repaired.update(ids)
+    await cli("queues", "redrive", "mail", ids["bob"], "unknown", code=3)
+    await eventually(lambda: flows.consumed == ["bob"])
+    assert objects(await cli("queues", "redrive", "mail", "--all", "--json")) == [{"redriven": 1}]
+    await eventually(lambda: flows.consumed == ["bob", "ann"])
+
+
+async def test_a_hook_is_resumed_and_a_sleep_ended(cli, world):
+    await world.create("r", b.hook_created("h", token="tok"), b.wait_created("nap", delay=b.DAY))
+    assert (await cli("hooks", "list", "--run", "r")).stdout.splitlines()[1].split()[:3] == ["tok", "r", "h"]
+    await cli("hooks", "resume", "tok", '{"ok": true}')
+    assert b.value((await world.log())[-1].payload) == {"ok": True}
+    assert (await cli("runs", "wake", "r")).stdout == "Ended 1 wait.\n"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [b'{"a b":[1.10,9007199254740993]}', b'\xef\xbb\xbf{\r\n\t"a b" : [1.10, 9007199254740993]\r\n}\r\n'],
+)
+async def test_a_file_gives_the_same_input_however_it_was_saved(cli, world, tmp_path, saved):
+    (tmp_path / "input.json").write_bytes(saved)
+    await cli("runs", "start", "flow", "--id", "r", "--file", str(tmp_path / "input.json"))
+    assert (await world.run()).input.data == b'{"a b":[1.10,9007199254740993]}'
+
+
+@pytest.mark.parametrize(
+    ("command", "input", "words"),
+    [
+        ("runs start flow cat.jpg", None, "add --text"),
+        ("runs start flow NaN", None, "JSON has no NaN"),
+        ("runs start flow -", "{}".encode("utf-16"), "Save it as UTF-8"),
+        ("runs start flow -", "[" * 100_000, "nested too deeply"),
+        ("runs start flow --file missing.json", None, "Cannot read missing.json"),
+        ("runs start flow --attr shop", None, "KEY=VALUE"),
+        ("runs list --since 01/02/2027", None, "an age such as 2h"),
+        ("runs cancel", None, "either run IDs"),
+        ("runs cancel r --all", None, "either run IDs"),
+        ("runs cancel --workflow= --all --yes", None, "--workflow is empty"),
+        ("queues send q - --lines", "1\n2\nthree\n", "line 3"),
+        ("queues send q 1 --delay 5", None, "--delay must be a duration"),
+        ("queues redrive q", None, "or --all"),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+async def test_bad_input_names_its_cause_and_changes_nothing(cli, world, command, input, words):
+    assert words in (await cli(*command.split(), input=input, code=2)).stderr
+    assert world.stored.names() == []
+
+
+async def test_access_and_connection_faults_have_their_own_codes(cli):
+    assert "WORLDGATE_TOKEN" in (await cli("workers", code=4, WORLDGATE_TOKEN="wrong")).stderr
+    assert (
+        "worldgate token" in (await cli("runs", "delete", "r", code=4, WORLDGATE_TOKEN=mint("read"))).stderr
+    )
+    address = f"127.0.0.1:{free_port()}"
+    assert address in (await cli("workers", "--address", address, code=5)).stderr
+
+
+async def test_a_minted_token_allows_only_what_was_asked(cli, namespace):
+    minted = await cli("token", "--scope", "read", "-n", namespace, WORLDGATE_JWT_SECRET=JWT_SECRET)
+    token = minted.stdout.strip()
+    await cli("runs", "list", WORLDGATE_TOKEN=token)
+    await cli("runs", "list", "-n", "other", code=4, WORLDGATE_TOKEN=token)
+    await cli("runs", "start", "flow", code=4, WORLDGATE_TOKEN=token)
+
+
+async def test_hostile_text_stays_text(cli, client):
+    run = await client.start(flows.order, HOSTILE, id=HOSTILE, attributes={HOSTILE: HOSTILE})
+    with pytest.raises(RunFailed):
+        await run.result()
+    for command, code in (
+        (["list"], 0),
+        (["show", run.id], 0),
+        (["explain", run.id], 0),
+        (["watch", run.id], 6),
+    ):
+        output = (await cli("runs", *command, code=code)).output
+        assert r"[red]x[/bold]\x1b[2J\x9b\u202e" in output
+        assert not {"\x1b", "\x9b", "\u202e"} & set(output)
+    assert objects(await cli("runs", "list", "--json"))[0]["run_id"] == HOSTILE
+
+
+async def test_a_stream_is_exact_in_a_pipe_and_harmless_on_a_terminal(cli, world, gateway, namespace):
+    chunks = [b"caf\xc3", b"\xa9 \x1b[2J\xff"]
+    await world.create("r")
+    following = asyncio.ensure_future(cli("streams", "tail", "r", "out"))
+    await world.write_chunks(run_id="r", name="out", chunks=chunks)
+    await world.close_stream(run_id="r", name="out")
+    assert (await following).stdout_bytes == b"".join(chunks)
+
+    screen, terminal = pty.openpty()
+    command = Process(*WORLDGATE, "streams", "tail", "r", "out", env=gateway.client_env(namespace))
+    subprocess.run(command.command, env=command.env, stdout=terminal, check=True)
+    os.close(terminal)
+    with open(screen, "rb", buffering=0) as shown:
+        assert shown.read(100).decode() == r"café \x1b[2J\xff"
+
+
+def test_the_shell_completes_commands():
+    env = {"_WORLDGATE_COMPLETE": "complete_bash", "COMP_WORDS": "worldgate runs ex", "COMP_CWORD": "2"}
+    completion = Process(*WORLDGATE, env=env)
+    assert (completion.run(), completion.output) == (0, "explain\n")
+
+
+def test_the_commands_load_nothing_heavy_until_they_run():
+    check = "import sys, worldgate_server.cli; print({'rich.table', 'jwt', 'grpc'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
