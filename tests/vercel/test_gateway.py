@@ -19,8 +19,6 @@ GROUP = "worldgate"
 async def start_gateway(rig, *, rest=False, **env):
     env = {**rig.env, "WORLDGATE_TOKEN": TOKEN, "VERCEL_OIDC_TOKEN": queues.TOKEN, **env}
     gateway = GatewayProcess(None if rest else rig.redis.url, env=env)
-    if "QSTASH_TOKEN" in env:
-        gateway.env["WORKFLOW_BASE_URL"] = f"{gateway.http_url}/v1/workflow"
     # In a thread, since it needs the stand-ins to answer.
     rig.stack.push(await asyncio.to_thread(gateway.start))
     client = Client(gateway.address, token=TOKEN, namespace="default", timeout=60)

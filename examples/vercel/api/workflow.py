@@ -1,4 +1,4 @@
-"""The World's own routes: webhooks, the deployment, QStash's callback, the sweep and RPC."""
+"""The World's own routes: QStash's callback and the sweep."""
 
 from shared import world
 

@@ -66,6 +66,7 @@ class VercelWorld:
 
 
 def HTTP(world: VercelWorld, prefix: str = "/v1/workflow") -> ASGIApp:
+    """The app that belongs at the base URL."""
     return world.wrap(Starlette(routes=[Mount(prefix, routes=relay_routes(world.relay))]))
 
 
