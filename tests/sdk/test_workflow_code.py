@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -58,6 +59,10 @@ async def unordered(step, client):
         (disposed, "disposed of"),
         (lambda step, client: step.do("call", 42), "a function, not its result"),
         (lambda step, client: step.do(same, same), "name"),
+        (lambda step, client: step.do("call", same, retry=3), "Retry(attempts="),
+        (lambda step, client: step.do("call", same, retry=Retry(delay="1s")), "timedelta"),
+        (lambda step, client: step.do("call", same, retry=Retry(delay=float("inf"))), "100 years"),
+        (lambda step, client: step.set_attributes({"count": 1}), "is text"),
         (lambda step, client: step.do("x" * 257, same), "over 256 bytes"),
         (lambda step, client: step.sleep_until("then", datetime(2030, 1, 1)), "time zone"),
         (lambda step, client: step.set_attributes({"note": "x" * 300}), "256"),
@@ -211,6 +216,21 @@ async def test_retry_delays_grow_up_to_their_limit(local_world):
         assert 0.8 * longest <= delay <= longest
 
 
+async def test_a_body_that_swallows_its_time_limit_has_still_failed(local_world):
+    async def stubborn():
+        with suppress(BaseException):
+            await forever()
+        return "half done"
+
+    @workflow
+    async def flow(step):
+        await step.do("stubborn", stubborn, timeout=0.01, retry=Retry(attempts=1))
+
+    async with local_world.running(flow) as client:
+        with pytest.raises(RunFailed, match="time limit"):
+            await client.execute(flow)
+
+
 async def test_a_crash_in_the_last_attempt_fails_the_step(local_world):
     entered = asyncio.Event()
 
@@ -322,3 +342,24 @@ async def test_a_webhook_responds_once_across_replays(local_world):
         await local_world.call_webhook(url, b'{"ok": true}', headers={"X-Who": "me"})
         assert await run.result() == [{"ok": True}, {"x-who": "me"}]
         assert len([event async for event in run.events() if event.hook_received.response_to]) == 1
+
+
+async def test_a_step_that_outlasts_its_sibling_keeps_its_result(local_world):
+    sibling_recorded = asyncio.Event()
+
+    async def slow():
+        await sibling_recorded.wait()
+        return "slow"
+
+    async def release():
+        sibling_recorded.set()
+
+    @workflow
+    async def flow(step):
+        waiting = asyncio.create_task(step.do("slow", slow))
+        await step.do("quick", same)
+        await step.do("release", release)
+        return await waiting
+
+    async with local_world.running(flow) as client:
+        assert await (await client.start(flow)).result(timeout=60) == "slow"

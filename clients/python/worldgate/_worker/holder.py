@@ -134,7 +134,9 @@ class Holder:
         work = attempt(step.body, context, self._runtime)
         if _tracing.enabled():
             work = _tracing.step(work, context.run_id, step.body.name, step.id, context.attempt)
-        self._ended.append((step, await work))
+        # Awaited first, as `_ended` is another list by then.
+        events = await work
+        self._ended.append((step, events))
         self._wake()
 
     def _stop(self, step: Operation) -> None:
