@@ -8,11 +8,11 @@ from tests.support.processes import (
     GatewayProcess,
     Process,
     RedisProcess,
-    free_port,
     mint,
 )
-from tests.support.proxy import FaultProxy
 from tests.support.waiting import eventually, wait_until
+from worldgate_server.verify.cluster.processes import free_port
+from worldgate_server.verify.cluster.proxy import FaultProxy
 
 __all__ = [
     "JWT_SECRET",

@@ -1,9 +1,7 @@
 """Redis, gateways and other commands as child processes."""
 
 import os
-import random
 import signal
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,26 +14,12 @@ import redis
 from tests.support.connection import Connection
 from tests.support.waiting import wait_until
 from worldgate_server.local_redis import LocalRedis
+from worldgate_server.verify.cluster.processes import PRODUCT_VARIABLES, free_port
 
 WORLDGATE = (sys.executable, "-m", "worldgate_server")
 TOKEN = "test-token-that-allows-everything"
 JWT_SECRET = "test-secret-that-is-long-enough-for-hs256"
 READY = "Worldgate is ready"
-_PRODUCT_VARIABLES = ("WORLDGATE_", "REDIS_URL", "UPSTASH_", "WORKFLOW_", "VERCEL", "QSTASH_", "OTEL_")
-_ports_given = set()
-
-
-def free_port():
-    """A port below those of outgoing connections, so that it stays free while its server restarts."""
-    while True:
-        port = random.SystemRandom().randrange(10_000, 32_000)
-        if port not in _ports_given:
-            try:
-                socket.create_server(("127.0.0.1", port)).close()
-            except OSError:
-                continue
-            _ports_given.add(port)
-            return port
 
 
 def mint(scope="admin", namespaces=("*",), *, lifetime=3600, **claims):
@@ -66,9 +50,7 @@ class Process:
 
     def __init__(self, *command, env=None, cwd=None, ready=None):
         self.command = [str(part) for part in command]
-        inherited = {
-            key: value for key, value in os.environ.items() if not key.startswith(_PRODUCT_VARIABLES)
-        }
+        inherited = {key: value for key, value in os.environ.items() if not key.startswith(PRODUCT_VARIABLES)}
         merged = {**inherited, "PYTHONUNBUFFERED": "1", **(env or {})}
         self.env = {key: str(value) for key, value in merged.items() if value is not None}
         self.cwd = cwd
