@@ -29,6 +29,8 @@ _DIRECTORIES = {"lanes": "due:", "deadqueues": "dead:", "attrkeys": "attrkey:"}
 # Keys that either expire, or hold a record with the `id` of what they are kept for.
 _CLAIMS = {"token": "hook", "dedupe": "message"}
 _RECEIPTS = "request:"
+# These are the namespace's own, and do not grow.
+_FIXED = ("stats", "clock")
 _MEMBERS = {"zset": ("ZRANGE", "0", "-1"), "set": ("SMEMBERS",), "hash": ("HKEYS",)}
 
 
@@ -65,7 +67,7 @@ class Audit:
             if start := _DIRECTORIES.get(name):
                 listed = {start + member for member in await self._members(name)}
                 return [f"{name} lists the missing key {key}." for key in listed - names]
-            if part or word in _KINDS or await self._ask("PTTL", name) != -1:
+            if part or word in _KINDS or name in _FIXED or await self._ask("PTTL", name) != -1:
                 return []
             if word not in _CLAIMS:
                 return [f"The key {name} is of no known kind, and never expires."]
@@ -79,11 +81,13 @@ class Audit:
         return found + [f"No index lists the {kind} {id}." for kind, ids in homeless.items() for id in ids]
 
     async def lasting_keys(self) -> list[str]:
-        """The keys that never expire."""
+        """The keys that never expire, but for the namespace's own."""
         found = []
         async for batch in self._names():
             lives = await asyncio.gather(*(self._ask("PTTL", name) for name in batch))
-            found += [name for name, life in zip(batch, lives, strict=True) if life == -1]
+            found += [
+                name for name, life in zip(batch, lives, strict=True) if life == -1 and name not in _FIXED
+            ]
         return found
 
     async def memory(self) -> tuple[int, int]:

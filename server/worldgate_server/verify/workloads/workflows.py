@@ -43,7 +43,9 @@ async def cancelled(caller: Caller) -> None:
 
 async def expiring(caller: Caller) -> None:
     """Retention removes it, perhaps before its client has seen the end."""
-    await _start(caller, plans.FLEETING, caller.random.choices(_UNAIDED[2:], k=2))
+    # A repeated start can rightly make it a second time, when its child's ID would be taken.
+    moves = [move for move in _UNAIDED if move != Move.CHILD]
+    await _start(caller, plans.FLEETING, caller.random.choices(moves, k=2))
     await _wait_for_end(caller, "RUN_NOT_FOUND")
 
 
