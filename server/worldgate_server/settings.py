@@ -63,6 +63,9 @@ class GatewaySettings(WorldSettings, AuthSettings):
     host: str = "127.0.0.1"
     grpc_port: Port = 7410
     http_port: Port = 7411
+    processes: Annotated[int, Field(ge=1, le=256)] = 1
+    """With more than one, the listeners share their ports."""
+    accept_data_loss: bool = False
     tls: TlsSettings | None = None
     exchange: ExchangeSettings = ExchangeSettings()
     shutdown_grace: Period = timedelta(seconds=10)

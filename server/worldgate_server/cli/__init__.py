@@ -6,6 +6,7 @@ import sys
 import typer
 
 from worldgate_server.cli.dev import dev
+from worldgate_server.cli.doctor import doctor
 from worldgate_server.cli.operate import add_commands
 from worldgate_server.cli.serve import serve
 from worldgate_server.cli.token import token
@@ -22,6 +23,7 @@ app = typer.Typer(
 )
 app.command()(dev)
 app.command()(serve)
+app.command()(doctor)
 app.command()(worker)
 app.command()(verify)
 add_commands(app)

@@ -38,6 +38,7 @@ def dev(
         redis = LocalRedis(folder.redis)
         flags = {
             "redis_url": redis.url,
+            "processes": 1,
             "host": host,
             "grpc_port": grpc_port,
             "http_port": http_port,

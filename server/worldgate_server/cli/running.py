@@ -11,6 +11,7 @@ from collections.abc import Callable
 import uvloop
 
 from worldgate_server import logs
+from worldgate_server.checkup import refuse_unsafe_redis
 from worldgate_server.errors import WorldError
 from worldgate_server.gateway import Gateway
 from worldgate_server.settings import GatewaySettings
@@ -36,7 +37,9 @@ def run_gateway(settings: GatewaySettings, on_listening: Callable[[Gateway], Non
 
 async def _serve(settings: GatewaySettings, on_listening: Callable[[Gateway], None] | None) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    async with Gateway(settings) as gateway:
+    gateway = Gateway(settings)
+    await refuse_unsafe_redis(settings)
+    async with gateway:
         for number in _STOP_SIGNALS:
             loop.add_signal_handler(number, stop.set)
         # What exists by now lives as long as the process, so the collector need not walk it again.

@@ -18,6 +18,12 @@ def serve(
     http_port: options.HttpPort = None,
     log_level: options.LogLevel = None,
     allow_time_skipping: options.TimeSkipping = None,
+    processes: Annotated[
+        int | None, Option(help="How many gateway processes share the ports.", show_default="1")
+    ] = None,
+    accept_data_loss: Annotated[
+        bool | None, Option("--accept-data-loss", help="Run on a Redis that evicts keys or has no AOF.")
+    ] = None,
 ) -> None:
     """Run a gateway on your Redis. Flags override the environment, which overrides the file."""
     with opentelemetry_hidden():
@@ -31,5 +37,13 @@ def serve(
         "http_port": http_port,
         "log_level": log_level,
         "allow_time_skipping": allow_time_skipping,
+        "processes": processes,
+        "accept_data_loss": accept_data_loss,
     }
-    run_gateway(load_settings(config, flags))
+    settings = load_settings(config, flags)
+    if settings.processes > 1:
+        from worldgate_server.cli.processes import run_processes
+
+        run_processes(settings)
+    else:
+        run_gateway(settings)

@@ -98,7 +98,9 @@ class Database:
         if not self._format_checked:
             await self.check_format()
         if writes:
-            await self._execute("SADD", f"{self._prefix}:namespaces", namespace)
+            # A full Redis refuses SADD even for a member, and deleting runs must still work then.
+            if not await self._execute("SISMEMBER", key := f"{self._prefix}:namespaces", namespace):
+                await self._execute("SADD", key, namespace)
             if len(self._registered) >= _KNOWN_NAMESPACES:
                 self._registered.clear()
             self._registered.add(namespace)
@@ -117,6 +119,8 @@ def _milliseconds(period: timedelta) -> int:
 def _explained(error: CommandError) -> Exception:
     if "OOM " in str(error):
         return WorldError(Reason.REASON_STORAGE_FULL, field="maxmemory")
+    if str(error).startswith(("MOVED ", "ASK ")):
+        return WorldError(Reason.REASON_UNAVAILABLE, "This Redis is in a cluster. Use redis+cluster://.")
     if fault := _PASSING_FAULT.search(str(error)):
         return WorldError(Reason.REASON_UNAVAILABLE, f"Redis is not serving ({fault[0]}). Try again.")
     return error

@@ -6,7 +6,9 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, SecretStr, model_validator
 
+from worldgate_server.store.redis.urls import parse_group
 from worldgate_server.world.outside_settings import (
+    Duration,
     QStashSettings,
     RedisRestSettings,
     VercelSettings,
@@ -18,6 +20,8 @@ _CONFIG = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 def _redis_url(url: SecretStr) -> SecretStr:
     try:
+        if parse_group(url.get_secret_value()):
+            return url
         parts = urlsplit(url.get_secret_value())
         usable = (
             parts.path if parts.scheme == "unix" else parts.scheme in ("redis", "rediss") and parts.port != 0
@@ -25,7 +29,10 @@ def _redis_url(url: SecretStr) -> SecretStr:
     except ValueError:
         usable = False
     if not usable:
-        raise ValueError("must look like redis://host:port, rediss://host:port or unix:///path")
+        raise ValueError(
+            "must look like redis://host:port, rediss://host:port, unix:///path, "
+            "redis+cluster://host:port,host:port or redis+sentinel://host:port,host:port/name"
+        )
     return url
 
 
@@ -55,6 +62,10 @@ class WorldSettings(BaseModel):
     redis_url: Annotated[SecretStr, AfterValidator(_redis_url)] | None = None
     redis_rest: RedisRestSettings = RedisRestSettings()
     """Used when there is no `redis_url`."""
+    sentinel_password: SecretStr = SecretStr("")
+    replica_ack: bool = True
+    replica_grace: Annotated[Duration, Field(ge=timedelta(0))] = timedelta(seconds=30)
+    """How long calls are refused after the primary has lost its last replica."""
     prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]{1,64}$")] = "worldgate"
     retention: Period = timedelta(0)
     """How long a finished run is kept. Zero keeps it."""

@@ -6,10 +6,14 @@ from typing import Any, Self
 from google.protobuf.descriptor import MethodDescriptor
 
 from worldgate_server.errors import WorldError
+from worldgate_server.store import durability
 from worldgate_server.store.database import Database
 from worldgate_server.store.notifications import Notifications
 from worldgate_server.store.redis import Redis
+from worldgate_server.store.redis.cluster import ClusterRedis
+from worldgate_server.store.redis.sentinel import SentinelRedis
 from worldgate_server.store.redis.tcp import TcpRedis
+from worldgate_server.store.redis.urls import parse_group
 from worldgate_server.world.admin import Admin
 from worldgate_server.world.analytics import Analytics
 from worldgate_server.world.events import Events
@@ -23,10 +27,16 @@ from worldgate_server.world.steps import Steps
 from worldgate_server.world.streams import Streams
 
 
-def _redis_of(settings: WorldSettings) -> Redis:
+def redis_of(settings: WorldSettings) -> Redis:
     """The choice of transport."""
     if settings.redis_url:
-        return TcpRedis(settings.redis_url.get_secret_value())
+        url = settings.redis_url.get_secret_value()
+        grace = settings.replica_grace.total_seconds() if settings.replica_ack else None
+        if not (group := parse_group(url)):
+            return TcpRedis(url, grace)
+        if group.kind == "cluster":
+            return ClusterRedis(group, grace)
+        return SentinelRedis(group, settings.sentinel_password.get_secret_value(), grace)
     # Imported here because httpx is much of an idle gateway's memory.
     from worldgate_server.store.redis.rest import RestRedis
 
@@ -40,7 +50,7 @@ class World:
     def __init__(self, settings: WorldSettings) -> None:
         self.settings = settings
         self._db = Database(
-            _redis_of(settings),
+            redis_of(settings),
             settings.prefix,
             retention=settings.retention,
             retentions=settings.retentions,
@@ -85,9 +95,9 @@ class World:
     async def ready(self) -> bool:
         try:
             await self._db.check_format()
+            return not (await durability.is_full(self._db.redis) or self.context.draining)
         except WorldError:
             return False
-        return not self.context.draining
 
     def drain(self) -> None:
         """From now on long polls answer at once, and live reads end."""

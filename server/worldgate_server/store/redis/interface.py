@@ -4,6 +4,13 @@ from typing import Any, Protocol
 Command = tuple[str, ...]
 
 
+def key_of(command: Command) -> str | None:
+    """The key that decides a command's cluster slot."""
+    if command[0].startswith("EVAL"):
+        return command[3] if command[2] != "0" else None
+    return command[1] if command[1:] and command[0] not in ("INFO", "CONFIG") else None
+
+
 class CommandError(Exception):
     """Redis answered with an error. The text starts with its code, such as NOSCRIPT."""
 

@@ -15,8 +15,6 @@ from worldgate_server.transports.grpc.exchange import EXCHANGE, Exchange
 from worldgate_server.transports.grpc.standard import health_handlers, reflection_handlers
 
 _OPTIONS = {
-    # Left on, a second gateway would silently take a share of this one's connections.
-    "grpc.so_reuseport": 0,
     # Finds peers that vanished without closing, and lets clients do the same.
     "grpc.keepalive_time_ms": 10_000,
     "grpc.keepalive_timeout_ms": 10_000,
@@ -36,6 +34,8 @@ class GrpcServer:
         # gRPC refuses what is larger than this unread, with no typed reason. Below it, the API gives one.
         readable = min(2 * api.request_bytes + (4 << 20), _LARGEST_GRPC_MESSAGE)
         options = {**_OPTIONS, "grpc.max_receive_message_length": readable}
+        # Left on, a second gateway would silently take a share of this one's connections.
+        options["grpc.so_reuseport"] = int(settings.processes > 1)
         self._server = grpc.aio.server(options=list(options.items()))
         self._register(
             {

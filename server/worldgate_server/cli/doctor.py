@@ -1,0 +1,25 @@
+"""`worldgate doctor`"""
+
+import asyncio
+import logging
+from typing import Annotated
+
+from typer import Exit, Option
+
+from worldgate_server.cli import options
+
+
+def doctor(
+    config: options.Config = None,
+    redis_url: Annotated[str | None, Option(help="In place of REDIS_URL.")] = None,
+) -> None:
+    """Check the set-up that `serve` would use, and say what a crash could lose. It changes nothing."""
+    from worldgate_server.checkup import check_up
+    from worldgate_server.settings_sources import load_settings
+
+    settings = load_settings(config, {"redis_url": redis_url})
+    logging.disable(logging.WARNING)
+    findings = asyncio.run(check_up(settings))
+    for verdict, topic, text in findings:
+        print(f"{verdict:<5} {topic:<12} {text}")
+    raise Exit(any(finding.verdict == "FAIL" for finding in findings))
