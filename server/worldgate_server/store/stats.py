@@ -1,10 +1,10 @@
 """What Redis can tell the metrics."""
 
-import re
 from dataclasses import dataclass
 
 from worldgate_server.store.database import Database
 from worldgate_server.store.redis import CommandError
+from worldgate_server.store.redis.info import parse_info
 
 LATENESS_BOUNDS = (0.01, 0.05, 0.25, 1.0, 10.0, 60.0, 300.0)
 """In seconds. lua/lib/stats.lua has them in milliseconds."""
@@ -38,4 +38,4 @@ async def memory(db: Database) -> dict[str, int]:
         info = await db.redis.execute(("INFO", "memory"))
     except CommandError:
         return {}
-    return {name: int(value) for name, value in re.findall(r"^(\w+):(\d+)\s*$", info, re.MULTILINE)}
+    return {name: int(value) for name, value in parse_info(info).items() if value.isdigit()}
