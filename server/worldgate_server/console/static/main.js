@@ -1,0 +1,37 @@
+// Shows the page that the address names. A page is a function of its route and a signal that ends with it.
+
+import { h } from "./lib/dom.js";
+import { currentRoute } from "./lib/routes.js";
+import { session, startSession } from "./lib/session.js";
+import { runPage } from "./run/page.js";
+import { queuePage, queuesPage } from "./views/queues.js";
+import { runsPage } from "./views/runs.js";
+import { shell } from "./views/shell.js";
+import { signInPage } from "./views/sign-in.js";
+import { workersPage } from "./views/workers.js";
+
+const PAGES = { runs: [runsPage, runPage], queues: [queuesPage, queuePage], workers: [workersPage, workersPage] };
+
+let visit = new AbortController();
+
+function show() {
+  visit.abort();
+  visit = new AbortController();
+  const app = document.getElementById("app");
+  if (!session.token) {
+    app.replaceChildren(signInPage());
+    app.querySelector("input").focus();
+    return;
+  }
+  const route = currentRoute();
+  const section = Object.hasOwn(PAGES, route.section) ? route.section : "runs";
+  const main = h("main", { tabIndex: -1 }, PAGES[section][route.id ? 1 : 0](route, visit.signal));
+  document.title = `${route.id || section[0].toUpperCase() + section.slice(1)} · Worldgate`;
+  app.replaceChildren(shell(section, main));
+  scrollTo(0, 0);
+  main.focus({ preventScroll: true });
+}
+
+startSession(show);
+addEventListener("hashchange", show);
+show();

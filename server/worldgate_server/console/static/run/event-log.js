@@ -1,0 +1,49 @@
+// The log itself, with a filter.
+
+import { fill, h } from "../lib/dom.js";
+import { clock, count } from "../lib/format.js";
+import { longList } from "../lib/long-list.js";
+import { eventName, inspector, isFailure } from "./inspector.js";
+
+const subjectOf = (event) => event.hookReceived?.name ?? event.correlationId ?? "";
+
+const drawRow = (event) => [
+  h("span.took", null, event.slot),
+  h("code.muted", null, clock(event.createdAt)),
+  h(isFailure(event) ? "code.error" : "code", null, eventName(event)),
+  h("span.text", null, subjectOf(event)),
+];
+
+export function eventLog(history) {
+  const details = inspector(history, "Choose an event to see all that it holds.");
+  const list = longList("Events", drawRow, (event) =>
+    details.show(`Event ${event.slot}`, [event], { withBodies: true }),
+  );
+  const filter = h("input", {
+    type: "search",
+    placeholder: "Filter by type or name",
+    "aria-label": "Filter events",
+    oninput: update,
+  });
+  const total = h("span.muted");
+
+  function update() {
+    const wanted = filter.value.trim().toLowerCase();
+    const { events } = history;
+    const matches = wanted
+      ? events.filter((event) => `${eventName(event)} ${subjectOf(event)}`.toLowerCase().includes(wanted))
+      : events;
+    fill(total, wanted && `${count(matches.length)} of `, `${count(events.length)} events`);
+    list.show(matches);
+  }
+
+  return {
+    element: h(
+      "div.split",
+      null,
+      h("div.log", null, h("div.toolbar", null, filter, total), list.element),
+      details.element,
+    ),
+    update,
+  };
+}

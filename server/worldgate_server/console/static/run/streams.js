@@ -1,0 +1,60 @@
+// The end of each of a run's streams, as it is written.
+
+import { call } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { bytesOf } from "../lib/payloads.js";
+import { empty } from "../lib/widgets.js";
+
+const LATEST_CHUNKS = 1000;
+const KEPT_CHARACTERS = 200_000;
+
+function follower(runId, name, signal) {
+  const [output, state, decoder] = [h("pre.stream", { tabIndex: 0 }), h("span.muted"), new TextDecoder()];
+  let startIndex = -LATEST_CHUNKS;
+  let [isOver, isCut] = [false, false];
+
+  async function update(run) {
+    if (isOver && run.completedAt) return;
+    const request = { runId, name, startIndex, limit: LATEST_CHUNKS, endWithRun: true };
+    const { chunks = [], nextIndex = 0, done, hasMore } = await call("StreamService/GetChunks", request, { signal });
+    const text =
+      output.textContent + chunks.map((chunk) => decoder.decode(bytesOf(chunk.data), { stream: true })).join("");
+    const isAtEnd = output.scrollHeight - output.scrollTop - output.clientHeight < 4;
+    isCut ||= text.length > KEPT_CHARACTERS || (startIndex < 0 && chunks[0]?.index > 0);
+    [startIndex, isOver] = [nextIndex, done && !hasMore];
+    fill(output, text.slice(-KEPT_CHARACTERS));
+    if (isAtEnd) output.scrollTop = output.scrollHeight;
+    fill(
+      state,
+      `${isOver ? "The stream has ended." : "Following the stream."}${isCut ? " Only its end is shown." : ""}`,
+    );
+  }
+
+  return { element: h("div.content.stack", null, output, state), update };
+}
+
+export function streams({ runId }, signal) {
+  const choice = h("select", { "aria-label": "Stream", onchange: follow });
+  const [toolbar, view] = [h("div.toolbar", { hidden: true }, choice), h("div")];
+  let current;
+
+  function follow() {
+    current = follower(runId, choice.value, signal);
+    view.replaceChildren(current.element);
+  }
+
+  async function update(run) {
+    const { names = [] } = await call("StreamService/ListStreams", { runId }, { signal });
+    toolbar.hidden = !names.length;
+    if (!names.length)
+      return fill(view, empty("No streams", "What the run's steps write to a stream appears here as it comes."));
+    const known = new Set([...choice.options].map((option) => option.value));
+    choice.append(
+      ...names.filter((name) => !known.has(name)).map((value) => h("option", { value }, value || "The unnamed stream")),
+    );
+    if (!current) follow();
+    return current.update(run);
+  }
+
+  return { element: h("div", null, toolbar, view), update };
+}

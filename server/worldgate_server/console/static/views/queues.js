@@ -1,0 +1,145 @@
+// All queues, and one queue with its workers and dead letters.
+
+import { call, fetchPage, requestId } from "../lib/api.js";
+import { fill, h } from "../lib/dom.js";
+import { count, span, time } from "../lib/format.js";
+import { live } from "../lib/live.js";
+import { textOf } from "../lib/payloads.js";
+import { link } from "../lib/routes.js";
+import { action, ask, empty, heading, pager, runLink, table } from "../lib/widgets.js";
+import { workerTable } from "./workers.js";
+
+const MEASURES = ["Ready", "In progress", "Delayed", "Oldest ready", "Workers", "Dead letters"];
+const DEAD_COLUMNS = {
+  Message: "",
+  "Body or run": "wide prose",
+  Error: "wide prose",
+  Attempts: "number",
+  Died: "number",
+  "": "number",
+};
+const SHOWN_CHARACTERS = 500;
+
+/** The queues that hold a message or have a worker. */
+async function fetchQueues(queue, signal) {
+  const [{ queues = [], truncated }, { workers = [] }] = await Promise.all([
+    call("QueueService/GetDepth", { queue }, { signal }),
+    call("QueueService/ListWorkers", {}, { signal }),
+  ]);
+  const named = new Map(queues.map((each) => [each.queue, { ...each, workers: [] }]));
+  for (const worker of workers) {
+    for (const name of new Set(worker.serves?.flatMap((serving) => serving.queues))) {
+      if (!named.has(name)) named.set(name, { queue: name, workers: [] });
+      named.get(name).workers.push(worker);
+    }
+  }
+  return { named, truncated };
+}
+
+function measures({ depth = {}, dead, workers = [] }) {
+  const figure = (number) => h(number ? "span" : "span.muted", null, count(number));
+  return [
+    figure(depth.ready),
+    figure(depth.leased),
+    figure(depth.delayed),
+    depth.ready ? span(parseFloat(depth.oldestAge ?? 0) * 1000) : h("span.muted", null, "–"),
+    depth.ready && !workers.length ? h("span.badge.pending", null, "none") : figure(workers.length),
+    dead ? h("strong.error", null, count(dead)) : figure(0),
+  ];
+}
+
+export function queuesPage(_route, signal) {
+  const results = h("section.card");
+  const columns = { Queue: "wide", ...Object.fromEntries(MEASURES.map((name) => [name, "number"])) };
+  const { problem } = live(signal, async () => {
+    const { named, truncated } = await fetchQueues("", signal);
+    const rows = [...named.keys()]
+      .sort()
+      .map((name) => [h("a.id", { href: link("queues", name), "data-key": name }, name), ...measures(named.get(name))]);
+    fill(
+      results,
+      rows.length
+        ? table(columns, rows)
+        : empty(
+            "No queues yet",
+            "A queue appears while it holds a message or has a worker.",
+            "worldgate queues send QUEUE '\"hello\"'",
+          ),
+      truncated && h("p.content.muted", null, "The counts cover only the first 1,000 kinds of work."),
+    );
+  });
+  return [heading("Queues", "What waits, and who takes it."), problem, results];
+}
+
+export async function redrive(queue, messageIds) {
+  const { redriven = 0, remaining = 0 } = await call("QueueService/Redrive", {
+    queue,
+    messageIds,
+    requestId: requestId(),
+  });
+  return { redriven, remaining };
+}
+
+export function queuePage({ id: queue, query }, signal) {
+  const [tiles, letters, staff, bulk] = [h("dl.tiles"), h("div"), h("div"), h("div")];
+  const cursor = query.get("cursor") ?? "";
+
+  const report = (number) => {
+    refresh();
+    return `Redrove ${count(number)} message${number === 1 ? "" : "s"}.`;
+  };
+  async function redriveAll() {
+    let { redriven, remaining } = await redrive(queue);
+    // Counted once, since messages that die again could keep this going for ever.
+    for (; remaining > 0; remaining -= 1000) redriven += (await redrive(queue)).redriven;
+    return report(redriven);
+  }
+  const confirm = () =>
+    ask(
+      "Redrive all dead letters?",
+      h("p.muted", null, "Each goes back into the queue with fresh attempts."),
+      h("button.primary", null, "Redrive"),
+      redriveAll,
+    );
+
+  const letterCells = ({ messageId, key, runId, body, lastError, attempt, dueAt }) => [
+    h("code", { title: messageId }, key || messageId),
+    runId ? runLink(runId) : h("code", null, shorten(textOf(body))),
+    h("span.error", null, lastError),
+    count(attempt),
+    time(dueAt),
+    action("button", "Redrive", async () => report((await redrive(queue, [messageId])).redriven), messageId),
+  ];
+
+  const { problem, refresh } = live(signal, async () => {
+    const [{ named }, { items, next }] = await Promise.all([
+      fetchQueues(queue, signal),
+      fetchPage("QueueService/ListDeadLetters", { queue }, "messages", { cursor, size: 20, signal }),
+    ]);
+    const found = named.get(queue) ?? {};
+    fill(
+      tiles,
+      measures(found).map((value, at) => h("div.card", null, h("dt", null, MEASURES[at]), h("dd", null, value))),
+    );
+    fill(bulk, found.dead && h("button", { onclick: confirm, "data-key": "all" }, "Redrive all"));
+    fill(
+      letters,
+      items.length
+        ? table(DEAD_COLUMNS, items.map(letterCells))
+        : empty("No dead letters", "A message that runs out of attempts waits here until you redrive it."),
+      pager(cursor, next, (at) => link("queues", queue, { cursor: at }), ["Oldest", "Newer"]),
+    );
+    fill(staff, workerTable(found.workers ?? []));
+  });
+
+  return [
+    h("a.crumb", { href: link("queues") }, "Queues"),
+    heading(queue, "", bulk),
+    problem,
+    tiles,
+    h("section.card", null, h("h2", null, "Dead letters"), letters),
+    h("section.card", null, h("h2", null, "Workers"), staff),
+  ];
+}
+
+const shorten = (text) => (text.length > SHOWN_CHARACTERS ? `${text.slice(0, SHOWN_CHARACTERS)}…` : text);
