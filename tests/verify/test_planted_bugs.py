@@ -1,0 +1,61 @@
+"""Each check must be able to fail. These trials run a copy of the package with one line of Lua made wrong."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from tests.verify.command import SMALL, counts, verify
+
+# By the check that must catch it.
+BUGS = {
+    "answers": ("lib/leases.lua", "'LEASE_LOST'", "'FENCED'"),
+    "results": ("lib/lifecycle.lua", "step.id, payload = event.payload", "step.id, payload = ';W10='"),
+    "writes": ("write_chunks.lua", "'RPUSH'", "'LPUSH'"),
+    "logs": ("lib/receipts.lua", "if answer then return answer, true end", ""),
+    "steps": ("lib/admission.lua", "if step.finished then refuse(", "if false then refuse("),
+    "views": ("lib/admission.lua", "step.started or NOW", "NOW"),
+    "tokens": ("lib/admission.lua", "owner and not event.force", "false"),
+    "leases": ("lib/leases.lua", "message.lease == secret", "message.lease"),
+    "streams": ("lib/streams.lua", "if answer then return answer end", ""),
+    "messages": ("lib/messages.lua", "if message.discard then", "if true then"),
+    "indexes": ("lib/retention.lua", "attributes.reindex(run, run_attributes, {})", ""),
+    "endings": ("lib/waits.lua", "flows.wake_at(run, run.timer)", "run.timer = nil"),
+    "progress": ("lib/lifecycle.lua", "function lifecycle.create(", "function lifecycle.misspelt("),
+}
+# With these, something never ends, and the trial lasts as long as its patience.
+HANGING = ("answers", "indexes", "endings", "progress")
+
+
+@pytest.fixture(scope="module")
+def trials(tmp_path_factory):
+    """They mostly wait, so a few run side by side."""
+
+    def run(check, folder):
+        patience = 4 if check in HANGING else 60
+        options = ("--seconds", 1, "--seed", 1, "--patience", patience, *SMALL)
+        process = verify(folder, *options, bug=BUGS[check]).launch()
+        return process.wait(170), process.output, folder
+
+    with ThreadPoolExecutor(3) as pool:
+        yield {check: pool.submit(run, check, tmp_path_factory.mktemp(check)) for check in BUGS}
+
+
+@pytest.mark.parametrize("check", BUGS)
+def test_a_planted_bug_is_caught_by_its_check(trials, check):
+    code, output, _ = trials[check].result()
+    assert code == 1, output
+    assert check in counts(output, "Violations"), output
+
+
+def test_a_trial_in_which_nothing_succeeded_fails(trials):
+    assert "No workflow completed" in trials["progress"].result()[1]
+
+
+def test_a_saved_history_gives_the_same_verdict_again(trials, tmp_path):
+    _, output, folder = trials["leases"].result()
+    (history,) = folder.glob("worldgate-verify-*/history.jsonl")
+    assert "accepted under a lost lease" in history.with_name("violations.txt").read_text()
+
+    again = verify(tmp_path, "--check", history)
+    assert again.run() == 1
+    assert counts(again.output, "Violations") == counts(output, "Violations")
