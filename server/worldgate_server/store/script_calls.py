@@ -57,7 +57,9 @@ class ScriptCalls:
 
     async def _send(self, script: Script, key: str, group: _Group) -> None:
         self._open.pop((script, key), None)
-        calls = group.calls
+        # An answered call leaves the list, so that its answer is freed before the whole group is done.
+        calls, group.calls = group.calls, []
+        count = len(calls)
         try:
             # A script that has done its share of work leaves the remaining calls for another go.
             while calls := [call for call in calls if not call[1].done()]:
@@ -72,7 +74,7 @@ class ScriptCalls:
                 if not answer.done():
                     answer.set_exception(error)
         finally:
-            self._waiting -= len(group.calls)
+            self._waiting -= count
 
     async def _evaluate(self, script: Script, key: str, arguments: list[str]) -> Any:
         # Time first, so that the IDs made from it sort roughly as they were made.
