@@ -132,6 +132,7 @@ async def test_a_file_gives_the_same_input_however_it_was_saved(cli, world, tmp_
         ("runs cancel r --all", None, "either run IDs"),
         ("runs cancel --workflow= --all --yes", None, "--workflow is empty"),
         ("queues send q - --lines", "1\n2\nthree\n", "line 3"),
+        ("queues send q - --lines", "\n", "Standard input is empty"),
         ("queues send q 1 --delay 5", None, "--delay must be a duration"),
         ("queues redrive q", None, "or --all"),
     ],

@@ -54,11 +54,14 @@ def _read(value: str | None, file: Path | None) -> tuple[str, str]:
     source = "Standard input" if from_stdin else str(file)
     try:
         data = sys.stdin.buffer.read() if from_stdin else Path(source).read_bytes()
-        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read().removesuffix("\n"), source
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except OSError as error:
         raise CommandError(f"Cannot read {source}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise CommandError(f"{source} is not UTF-8. Save it as UTF-8.") from None
+    if not text.strip():
+        raise CommandError(f"{source} is empty.")
+    return text.removesuffix("\n"), source
 
 
 def _as_payload(text: str, source: str, as_text: bool, first_line: int = 1) -> Payload:
