@@ -46,7 +46,6 @@ _REMEDIES = {
     "RUN_CONFLICT": "Choose another --id, or delete that run.",
     "UNAUTHENTICATED": "Set WORLDGATE_TOKEN, or work in the folder of 'worldgate dev'.",
     "PERMISSION_DENIED": "'worldgate token' mints a token with other scopes and namespaces.",
-    "WRONG_RUN_STATUS": "Only a failed run can be retried, and only a finished one deleted.",
 }
 _PATIENCE_SECONDS = 5
 
