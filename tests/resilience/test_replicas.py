@@ -3,6 +3,7 @@
 import asyncio
 
 import pytest
+from redis import Redis, ResponseError
 
 from tests.conformance import build as b
 from tests.conformance.gateways import running
@@ -71,7 +72,8 @@ async def test_without_replicas_nothing_waits(own_redis):
     assert "cmdstat_evalsha" in counts and "cmdstat_wait" not in counts
 
 
-async def test_a_sentinel_failover_under_load_loses_nothing(tmp_path):
+@pytest.mark.parametrize("old_primary", ["dies", "goes on answering"])
+async def test_a_sentinel_failover_under_load_loses_nothing(tmp_path, old_primary):
     port = free_port()
     with (
         replicated(tmp_path) as (primary, replica),
@@ -83,7 +85,14 @@ async def test_a_sentinel_failover_under_load_loses_nothing(tmp_path):
         assert wrong.run() == 1 and "No sentinel answers" in wrong.output
         with GatewayProcess(f"{url}/main", sentinel_password="s3cret") as gateway:
             async with bench(gateway, "default", None) as world, Load(world) as load:
-                primary.kill()
+                if old_primary == "dies":
+                    primary.kill()
+                else:
+                    with Redis("127.0.0.1", port, password="s3cret") as sentinel:
+                        await eventually(
+                            lambda: sentinel.execute_command("SENTINEL", "FAILOVER", "main"),
+                            ignoring=[ResponseError],
+                        )
                 await eventually(lambda: info(replica, "replication")["role"] == "master")
                 await load.progress()
                 await eventually(lambda: ask(replica, "PUBSUB", "CHANNELS", "worldgate:wake"))
