@@ -155,10 +155,10 @@ async def test_a_result_that_cannot_be_stored_is_not_retried(local_world, functi
 
 class Unprintable(Exception):
     def __str__(self):
-        raise TypeError
+        raise SystemExit
 
 
-@pytest.mark.parametrize("error", [Unprintable(), SystemExit(3), StopIteration()])
+@pytest.mark.parametrize("error", [Unprintable(), SystemExit(3), StopIteration(), GeneratorExit()])
 async def test_any_error_is_recorded(local_world, error):
     def fail():
         raise error

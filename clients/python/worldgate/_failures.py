@@ -18,7 +18,7 @@ def describe(error: BaseException) -> str:
     """Works for any error, even one whose `__str__` fails."""
     try:
         return printable(str(error)[:_MOST_CHARACTERS]) or type(error).__name__
-    except Exception:
+    except BaseException:
         return type(error).__name__
 
 

@@ -11,7 +11,10 @@ Span: TypeAlias = timedelta | float
 
 
 def seconds(span: Span) -> float:
-    return span.total_seconds() if isinstance(span, timedelta) else float(span)
+    try:
+        return span.total_seconds() if isinstance(span, timedelta) else float(span)
+    except (TypeError, ValueError):
+        raise TypeError(f"A length of time is a timedelta or a number of seconds, not {span!r}.") from None
 
 
 def duration(span: Span) -> Duration:

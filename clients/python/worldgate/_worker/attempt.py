@@ -29,9 +29,9 @@ async def attempt(body: Body, context: StepContext, runtime: Runtime) -> list[Ev
         else:
             value = await _call_within(body, context, runtime)
     except BaseException as error:
-        if context.cancelled and isinstance(error, asyncio.CancelledError):
+        if context.cancelled and isinstance(error, asyncio.CancelledError | GeneratorExit):
             raise
-        if isinstance(error, KeyboardInterrupt | GeneratorExit):
+        if isinstance(error, KeyboardInterrupt):
             raise
         final = isinstance(error, FatalError) or context._spent >= body.retry.attempts
         return _failure(error, body, context, runtime, final)
@@ -77,20 +77,23 @@ async def _call(body: Body, runtime: Runtime) -> Any:
 def _call_blocking(body: Body) -> Any:
     try:
         return body.function(*body.args)
-    except StopIteration as error:
-        # A future cannot carry this one, and would never finish.
-        raise RuntimeError("The step raised StopIteration.") from error
+    except (StopIteration, GeneratorExit) as error:
+        # A future cannot carry these, and the step would never finish.
+        raise RuntimeError(f"The step raised {type(error).__name__}.") from error
 
 
 async def _call_within(body: Body, context: StepContext, runtime: Runtime) -> Any:
     try:
         async with asyncio.timeout(body.timeout) as limit:
-            return await _call(body, runtime)
+            value = await _call(body, runtime)
     except TimeoutError:
         if not limit.expired():
             raise
+    # Also if the body has swallowed its cancellation, since what it returns then is half done.
+    if limit.expired():
         context.cancelled = True
-        raise TimeoutError(f"The attempt ran past its time limit of {body.timeout:g} s.") from None
+        raise TimeoutError(f"The attempt ran past its time limit of {body.timeout:g} s.")
+    return value
 
 
 def _failure(

@@ -83,6 +83,8 @@ class Step:
             raise TypeError(
                 f'Give the step "{name}" a function, not its result: step.do(name, function, *args).'
             )
+        if not isinstance(retry, Retry):
+            raise TypeError(f'The step "{name}" needs retry=Retry(attempts=...), not {retry!r}.')
         codec = result_codec(function) if returns is None else codec_of(returns)
         id = self._history.identify("step", self._key("step", name))
         body = Body(name, function, args, codec, retry, None if timeout is None else seconds(timeout))
@@ -193,6 +195,8 @@ class Step:
     async def set_attributes(self, attributes: Mapping[str, str | None]) -> None:
         """Labels the run, for searches and the console. None deletes a key."""
         id = self._history.identify("attributes", f"attr:{self._key('attributes', '')}")
+        if not all(isinstance(value, str | None) for value in attributes.values()):
+            raise TypeError("An attribute's value is text, or None to delete it.")
         changes = [log_pb2.AttributeChange(key=key, value=value) for key, value in attributes.items()]
         self._execution.note(
             f"attributes {id}", Event(correlation_id=id, attr_set=log_pb2.AttrSet(changes=changes))
