@@ -1,43 +1,45 @@
 """A Redis at its maxmemory."""
 
-import asyncio
+from pathlib import Path
+
+import pytest
 
 from tests.conformance import build as b
 from tests.resilience.rig import ask, info, is_ready, replicated
-from tests.support import GatewayProcess, eventually
+from tests.scenarios import flows
+from tests.scenarios.conftest import LANGUAGES, worker_commands  # noqa: F401
+from tests.scenarios.marks import Marks
+from tests.support import GatewayProcess, Process, eventually
 from tests.world.bench import bench
-from worldgate import Client, Worker, workflow
+from worldgate import Client
 
 
-async def test_a_full_redis_is_not_ready_and_accepted_work_finishes_once_there_is_room(own_redis):
-    bodies, full = [], asyncio.Event()
+@pytest.mark.parametrize("language", LANGUAGES)
+async def test_a_full_redis_is_not_ready_and_accepted_work_finishes_once_there_is_room(
+    request, own_redis, tmp_path, language
+):
+    marks, command = Marks(tmp_path), request.getfixturevalue("worker_commands")[language]
 
-    async def work(number):
-        bodies.append(number)
-        await full.wait()
-        return number
+    def refusals():
+        return info(own_redis, "errorstats").get("errorstat_OOM", {}).get("count", 0)
 
-    @workflow
-    async def job(step, number: int) -> int:
-        return await step.do("work", work, number)
-
-    with GatewayProcess(own_redis.url) as gateway:
-        async with Client(gateway.address, token=gateway.token, timeout=60) as client:
-            working = asyncio.create_task(Worker([job], client=client).run())
-            runs = [await client.start(job, number) for number in range(5)]
-            await eventually(lambda: len(bodies) == 5)
+    with (
+        GatewayProcess(own_redis.url) as gateway,
+        Process(*command, env=gateway.client_env("default"), cwd=Path(flows.__file__).parent),
+    ):
+        async with Client(gateway.address, token=gateway.token, namespace="default", timeout=60) as client:
+            run = await client.start(flows.gated, marks.job())
+            await marks.wait("entered")
             assert await is_ready(gateway)
             ask(own_redis, "CONFIG", "SET", "maxmemory", 1)
-            full.set()
+            marks.open_gate()
             assert not await is_ready(gateway)
-            await eventually(
-                lambda: info(own_redis, "errorstats").get("errorstat_OOM", {}).get("count", 0) > 15
-            )
+            await eventually(lambda: refusals() > 3)
+            assert not marks["last"]
             ask(own_redis, "CONFIG", "SET", "maxmemory", 0)
-            assert [await run.result() for run in runs] == sorted(bodies) == list(range(5))
-            assert await is_ready(gateway)
-            working.cancel()
-            await asyncio.wait([working])
+            await run.result()
+        assert await is_ready(gateway)
+    assert [len(marks[name]) for name in ("first", "entered", "last")] == [1, 1, 1]
 
 
 async def test_a_gateway_started_on_a_full_redis_can_read_and_delete_runs(tmp_path):
