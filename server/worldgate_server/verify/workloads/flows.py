@@ -82,5 +82,9 @@ async def handle(message: Message[Move]) -> None:
         if message.body == Move.FAIL or (message.body == Move.FLAKY and message.attempt == 1):
             return await message.retry()
         _history.note(case_of(message.id), "handled", **about)
-        await (message.ack_and_start(kept, [Move.STEP]) if message.body == Move.CHILD else message.ack())
-        _history.note(case_of(message.id), "acknowledged", **about)
+        if message.body == Move.CHILD:
+            # Under a lost lease this succeeds too, as a replay, once another attempt has started the run.
+            await message.ack_and_start(kept, [Move.STEP])
+        else:
+            await message.ack()
+            _history.note(case_of(message.id), "acknowledged", **about)
