@@ -7,10 +7,13 @@ from datetime import UTC, datetime, timedelta
 
 import httpx
 import pytest
+from google.protobuf import json_format
 
 from tests.scenarios import flows
 from tests.scenarios.marks import log_of, until_logged
 from worldgate import Batch, RunFailed, Worker, consumer
+from worldgate.v1 import hooks_pb2, queue_pb2, runs_pb2
+from worldgate_server.methods import METHOD_OF_REQUEST
 
 AWKWARD = [
     2**53 + 1,
@@ -41,6 +44,47 @@ def go_client(launch_worker):
         return json.loads(process.output.split("\n")[-2])
 
     return call
+
+
+@pytest.fixture(params=["grpc", "connect"])
+async def plain_call(request, connection, gateway, namespace):
+    """Makes a call with no SDK in between."""
+
+    async def call(message, response_type):
+        if request.param == "grpc":
+            return await connection.call(message)
+        path = METHOD_OF_REQUEST[type(message)].path
+        response = await http.post(path, json=json_format.MessageToDict(message))
+        return json_format.Parse(response.raise_for_status().text, response_type())
+
+    headers = {"authorization": f"Bearer {gateway.token}", "worldgate-namespace": namespace}
+    async with httpx.AsyncClient(
+        base_url=gateway.http_url, headers=headers, trust_env=False, timeout=60
+    ) as http:
+        yield call
+
+
+async def test_payloads_are_exact_over_each_protocol(plain_call, client, marks, worker):
+    payload = {"data": json.dumps(AWKWARD).encode(), "content_type": "application/json"}
+    wait = {"seconds": 50}
+
+    start = runs_pb2.StartRunRequest(run_id="echo", workflow_name="echo", input=payload, wait=wait)
+    output = (await plain_call(start, runs_pb2.StartRunResponse)).run.output
+    stored = await plain_call(runs_pb2.GetRunRequest(run_id="echo"), runs_pb2.GetRunResponse)
+    assert (stored.run.input.data, exact(json.loads(output.data))) == (payload["data"], exact(AWKWARD))
+
+    run = await client.start(flows.hooked, marks.job(1))
+    (token,) = await marks.wait("token")
+    await plain_call(hooks_pb2.ResumeHookRequest(token=token, payload=payload), hooks_pb2.ResumeHookResponse)
+    await run.send_event("finish")
+    assert exact(await run.result()) == exact([AWKWARD])
+
+    message = {"queue": "values", "body": payload, "delay": {"nanos": 10**7}}
+    await plain_call(queue_pb2.EnqueueRequest(messages=[message]), queue_pb2.EnqueueResponse)
+    received = await plain_call(
+        queue_pb2.ReceiveRequest(queues=["values"], wait=wait), queue_pb2.ReceiveResponse
+    )
+    assert received.deliveries[0].message.body.data == payload["data"]
 
 
 async def test_python_starts_a_go_workflow(client, launch_worker):

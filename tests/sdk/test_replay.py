@@ -147,9 +147,10 @@ async def run_interrupted(redis, namespace, seed, branching):
             result = await run.result(timeout=60)
         log = [event async for event in run.events()]
 
-    last = trial.traces[-1]
-    assert result in last
-    assert all(trace == last[: len(trace)] for trace in trial.traces)
+    # Not always the last to begin: a cached execution can finish what a later one carried on.
+    longest = max(trial.traces, key=len)
+    assert result in longest
+    assert all(trace == longest[: len(trace)] for trace in trial.traces)
     started = {(event.correlation_id, event.step_started.attempt) for event in log}
     assert all(count == 1 and attempt in started for attempt, count in trial.bodies.items())
     return program, result, len(trial.traces)
