@@ -34,7 +34,10 @@ _ALIASES: dict[str, Location] = {
     "QSTASH_NEXT_SIGNING_KEY": ("qstash", "next_signing_key"),
 }
 # Read by clients and by the command line, so they may well be set where a gateway runs.
-_NOT_SETTINGS = {_PREFIX + name for name in ("ADDRESS", "NAMESPACE", "APPLICATION", "CONCURRENCY", "CONFIG")}
+_NOT_SETTINGS = {
+    *(_PREFIX + name for name in ("ADDRESS", "NAMESPACE", "APPLICATION", "CONCURRENCY", "CONFIG")),
+    *(_PREFIX + "TLS" + name for name in ("", "_CA", "_CLIENT_CERT", "_CLIENT_KEY")),
+}
 # What Kubernetes sets in every pod for a Service whose name starts with "worldgate".
 _SERVICE_LINK = re.compile(r"\w+(_SERVICE_(HOST|PORT)\w*=|_PORT_\d+_\w+=|_PORT=tcp://)")
 

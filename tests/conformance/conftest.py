@@ -1,6 +1,6 @@
 import pytest
 
-from tests.conformance import grpc_links
+from tests.conformance import connect_links, grpc_links, rpc_link
 from tests.conformance.gateways import SETTINGS, running
 from tests.conformance.rest import REST, TCP_AND_REST, mixed_gateways, rest_gateways  # noqa: F401
 from tests.conformance.stored import Stored
@@ -11,6 +11,9 @@ from tests.support import GatewayProcess
 TRANSPORTS = [
     Transport("grpc", grpc_links.unary),
     Transport("exchange", grpc_links.exchange),
+    Transport("connect_proto", connect_links.proto),
+    Transport("connect_json", connect_links.json),
+    Transport("rpc", rpc_link.connect, native=False, alike=rpc_link.ALIKE),
     REST,
     TCP_AND_REST,
 ]

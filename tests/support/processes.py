@@ -8,6 +8,7 @@ import tempfile
 import time
 from pathlib import Path
 
+import httpx
 import jwt
 import redis
 
@@ -144,6 +145,13 @@ class GatewayProcess(Process):
 
     def connect(self, namespace=None, *, token=TOKEN, credentials=None):
         return Connection(self.address, token=token, namespace=namespace, credentials=credentials)
+
+    def http(self, namespace=None, *, token=TOKEN, **options):
+        """An httpx client for the HTTP port. Without a `token` it is a stranger."""
+        given = {"authorization": token and f"Bearer {token}", "worldgate-namespace": namespace}
+        headers = {name: value for name, value in given.items() if value}
+        options = {"base_url": self.http_url, "verify": False, **options}
+        return httpx.AsyncClient(headers=headers, timeout=60, trust_env=False, **options)
 
     def client_env(self, namespace):
         """The variables that point a client or a worker at this gateway."""

@@ -1,16 +1,16 @@
 """`worldgate dev`"""
 
+import hmac
 import os
+import secrets
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from worldgate_server.cli import options
-from worldgate_server.startup import join_address
+from worldgate_server.startup import reachable_address
 from worldgate_server.telemetry.export import opentelemetry_hidden
-
-_WILDCARD_HOSTS = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
 def dev(
@@ -29,6 +29,7 @@ def dev(
     os.environ["GRPC_ENABLE_FORK_SUPPORT"] = "0"
     with opentelemetry_hidden():
         from worldgate_server.cli.running import run_gateway
+    from worldgate_server.auth.principal import ANY_NAMESPACE, Principal
     from worldgate_server.data_dir import DataDir
     from worldgate_server.gateway import Gateway
     from worldgate_server.local_redis import LocalRedis
@@ -51,11 +52,23 @@ def dev(
             settings = load_settings(config, flags, defaults={"log_format": "text", "token": folder.token()})
             token_source = str(folder.token_file)
 
+        # Terminals keep what they show, so the link has a token that ends with this process.
+        link_token = secrets.token_urlsafe(24)
+
+        def admit_link(token: str) -> Principal | None:
+            return Principal(["admin"], [ANY_NAMESPACE]) if hmac.compare_digest(token, link_token) else None
+
         def announce(gateway: Gateway) -> None:
-            reachable = _WILDCARD_HOSTS.get(settings.host, settings.host)
-            address = join_address(reachable, gateway.grpc_port)
+            address = reachable_address(settings.host, gateway.grpc_port)
             folder.publish_address(address)
-            print(f"  gRPC   {address}\n  Token  {token_source}\n  Data   {data_dir}", flush=True)
+            lines = {
+                "gRPC": address,
+                "HTTP": gateway.http_url,
+                "Console": f"{gateway.http_url}/#token={link_token}",
+                "Token": token_source,
+                "Data": data_dir,
+            }
+            print("\n".join(f"  {name:8} {value}" for name, value in lines.items()), flush=True)
 
         with redis, redis.kept_running():
-            run_gateway(settings, announce)
+            run_gateway(settings, announce, admit_link)

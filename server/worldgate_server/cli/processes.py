@@ -15,7 +15,7 @@ from typing import Any
 
 from worldgate_server import logs
 from worldgate_server.settings import GatewaySettings
-from worldgate_server.startup import StartupError, join_address
+from worldgate_server.startup import StartupError, address_family, cannot_listen
 from worldgate_server.telemetry import counts
 from worldgate_server.telemetry.export import opentelemetry_hidden
 
@@ -31,8 +31,13 @@ def run_processes(settings: GatewaySettings) -> None:
     """Serves until SIGINT or SIGTERM. A child that cannot start ends them all, unless it is a replacement."""
     logs.configure(settings.log_level, settings.log_format)
     children: dict[Connection, BaseProcess] = {}
-    with _reserved(settings, "grpc_port") as grpc_port, _reserved(settings, "http_port") as http_port:
-        settings = settings.model_copy(update={"grpc_port": grpc_port, "http_port": http_port})
+    with contextlib.ExitStack() as held:
+        ports = [
+            name for name in ("grpc_port", "http_port", "public_port") if getattr(settings, name) is not None
+        ]
+        settings = settings.model_copy(
+            update={name: held.enter_context(_reserved(settings, name)) for name in ports}
+        )
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.default_int_handler)
         try:
@@ -89,16 +94,13 @@ def _next_word(pipe: Connection) -> str | None:
 @contextlib.contextmanager
 def _reserved(settings: GatewaySettings, name: str) -> Iterator[int]:
     """Binds a port as its only user, and only then lets the children share it."""
-    host, port = settings.host, getattr(settings, name)
-    with socket.socket(socket.AF_INET6 if ":" in host else socket.AF_INET) as holder:
+    host, port = settings.address_of(name)
+    with socket.socket(address_family(host)) as holder:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         try:
             holder.bind((host, port))
         except OSError:
-            raise StartupError(
-                f"{name}: cannot listen on {join_address(host, port)}. "
-                "The port is in use, or host is not this machine."
-            ) from None
+            raise cannot_listen(name, host, port) from None
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, 1)
         yield holder.getsockname()[1]
 

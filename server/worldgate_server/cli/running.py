@@ -11,11 +11,12 @@ from collections.abc import Callable
 import uvloop
 
 from worldgate_server import logs
+from worldgate_server.auth import Check
 from worldgate_server.checkup import refuse_unsafe_redis
 from worldgate_server.errors import WorldError
 from worldgate_server.gateway import Gateway
 from worldgate_server.settings import GatewaySettings
-from worldgate_server.startup import StartupError, join_address
+from worldgate_server.startup import LOOPBACK, StartupError, join_address
 from worldgate_server.telemetry.export import exporting
 
 logger = logging.getLogger(__name__)
@@ -23,21 +24,27 @@ logger = logging.getLogger(__name__)
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 
 
-def run_gateway(settings: GatewaySettings, on_listening: Callable[[Gateway], None] | None = None) -> None:
+def run_gateway(
+    settings: GatewaySettings,
+    on_listening: Callable[[Gateway], None] | None = None,
+    check: Check | None = None,
+) -> None:
     """Serves until SIGINT or SIGTERM, then drains. A second signal ends the process at once."""
     logs.configure(settings.log_level, settings.log_format)
     if settings.auth_check or settings.vercel.token_provider:
         sys.path.append(os.getcwd())
     try:
         with exporting("worldgate"):
-            uvloop.run(_serve(settings, on_listening))
+            uvloop.run(_serve(settings, on_listening, check))
     except WorldError as error:
         raise StartupError(f"redis_url: {error.message}") from None
 
 
-async def _serve(settings: GatewaySettings, on_listening: Callable[[Gateway], None] | None) -> None:
+async def _serve(
+    settings: GatewaySettings, on_listening: Callable[[Gateway], None] | None, check: Check | None
+) -> None:
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
-    gateway = Gateway(settings)
+    gateway = Gateway(settings, check=check)
     await refuse_unsafe_redis(settings)
     async with gateway:
         for number in _STOP_SIGNALS:
@@ -46,9 +53,10 @@ async def _serve(settings: GatewaySettings, on_listening: Callable[[Gateway], No
         gc.freeze()
         if on_listening:
             on_listening(gateway)
-        if settings.host not in ("127.0.0.1", "::1", "localhost") and not settings.tls:
+        if settings.host not in LOOPBACK and not settings.tls:
             logger.warning("Listening beyond loopback without TLS: tokens cross the network in the clear")
-        logger.info("Worldgate is ready", extra={"grpc": join_address(settings.host, gateway.grpc_port)})
+        addresses = {"grpc": join_address(settings.host, gateway.grpc_port), "http": gateway.http_url}
+        logger.info("Worldgate is ready", extra=addresses)
         await stop.wait()
         for number in _STOP_SIGNALS:
             signal.signal(number, signal.SIG_DFL)

@@ -16,6 +16,9 @@ def serve(
     host: options.Host = None,
     grpc_port: options.GrpcPort = None,
     http_port: options.HttpPort = None,
+    public_port: Annotated[
+        int | None, Option(help="A listener with only the public routes, such as webhooks.")
+    ] = None,
     log_level: options.LogLevel = None,
     allow_time_skipping: options.TimeSkipping = None,
     processes: Annotated[
@@ -35,6 +38,7 @@ def serve(
         "host": host,
         "grpc_port": grpc_port,
         "http_port": http_port,
+        "public_port": public_port,
         "log_level": log_level,
         "allow_time_skipping": allow_time_skipping,
         "processes": processes,

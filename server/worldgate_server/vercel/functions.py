@@ -6,14 +6,17 @@ from typing import Self
 
 from starlette.applications import Starlette
 from starlette.datastructures import Headers
-from starlette.routing import Mount, Route
+from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from worldgate import Client
+from worldgate_server.api import Api
+from worldgate_server.auth import Authenticator
 from worldgate_server.auth.principal import DEFAULT_NAMESPACE
 from worldgate_server.settings import GatewaySettings
 from worldgate_server.settings_sources import load_settings
 from worldgate_server.startup import StartupError
+from worldgate_server.transports.http.apps import workflow_routes
 from worldgate_server.transports.in_process import InProcess
 from worldgate_server.vercel.relay import Relay
 from worldgate_server.vercel.routes import relay_routes, release_timer
@@ -39,6 +42,8 @@ class VercelWorld:
             raise StartupError("vercel.queue_url: is required. Set VERCEL_QUEUE_URL.")
         self.namespace = namespace or os.environ.get("WORLDGATE_NAMESPACE", "").strip() or DEFAULT_NAMESPACE
         self.world = World(self.settings)
+        # With no credential in the settings, `/rpc` admits nobody.
+        self.api = Api(self.world, Authenticator(self.settings, lambda _: None))
         self.relay = Relay(self.world, token_provider)
         self.relay.within_calls()
         self.client = Client(connection=InProcess(self.world, self.namespace))
@@ -65,9 +70,9 @@ class VercelWorld:
         await self.close()
 
 
-def HTTP(world: VercelWorld, prefix: str = "/v1/workflow") -> ASGIApp:
+def HTTP(world: VercelWorld) -> ASGIApp:
     """The app that belongs at the base URL."""
-    return world.wrap(Starlette(routes=[Mount(prefix, routes=relay_routes(world.relay))]))
+    return world.wrap(Starlette(routes=[workflow_routes(world, relay_routes(world.relay), rpc=True)]))
 
 
 def QStash(world: VercelWorld) -> ASGIApp:

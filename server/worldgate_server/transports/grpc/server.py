@@ -9,7 +9,7 @@ import grpc
 from worldgate_server.api import Api
 from worldgate_server.methods import METHODS
 from worldgate_server.settings import GatewaySettings, TlsSettings
-from worldgate_server.startup import StartupError, join_address
+from worldgate_server.startup import cannot_listen, join_address
 from worldgate_server.transports.grpc.calls import Handler, handler_for
 from worldgate_server.transports.grpc.exchange import EXCHANGE, Exchange
 from worldgate_server.transports.grpc.standard import health_handlers, reflection_handlers
@@ -56,9 +56,7 @@ class GrpcServer:
             else:
                 port = self._server.add_insecure_port(address)
         except RuntimeError:
-            raise StartupError(
-                f"grpc_port: cannot listen on {address}. The port is in use, or host is not this machine."
-            ) from None
+            raise cannot_listen("grpc_port", settings.host, settings.grpc_port) from None
         await self._server.start()
         return port
 

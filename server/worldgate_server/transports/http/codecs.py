@@ -1,0 +1,61 @@
+"""Connect's two encodings. JSON is read strictly, since a misspelt `runId` would start a second run."""
+
+import json
+import re
+from typing import Any, TypeVar
+
+from google.protobuf import json_format
+from google.protobuf.message import Message
+
+from worldgate_server.api import parse
+from worldgate_server.errors import invalid
+from worldgate_server.transports.http.limits import load_json
+
+M = TypeVar("M", bound=Message)
+
+_BASE64 = re.compile(r"[A-Za-z0-9+/_\r\n-]*+[=\r\n]*")
+
+
+class ProtoCodec:
+    def name(self) -> str:
+        return "proto"
+
+    def encode(self, message: Message) -> bytes:
+        return message.SerializeToString()
+
+    def decode(self, data: bytes | bytearray, message_class: type[M]) -> M:
+        return parse(message_class, bytes(data))
+
+
+class JsonCodec:
+    def name(self) -> str:
+        return "json"
+
+    def encode(self, message: Message) -> bytes:
+        return json.dumps(json_format.MessageToDict(message), separators=(",", ":")).encode()
+
+    def decode(self, data: bytes | bytearray, message_class: type[M]) -> M:
+        fields, message = load_json(data), message_class()
+        _check(fields, message.DESCRIPTOR, "request")
+        try:
+            return json_format.ParseDict(fields, message)
+        except json_format.ParseError as error:
+            raise invalid("request", str(error)[:400]) from None
+
+
+def _check(fields: Any, descriptor: Any, name: str) -> None:
+    """Refuses what protobuf's parser would misread: it skips whatever is not base64, for one."""
+    if descriptor.file.package == "google.protobuf" or descriptor.GetOptions().map_entry:
+        return
+    if not isinstance(fields, dict):
+        raise invalid(name, "must be a JSON object")
+    for key, value in fields.items():
+        field = descriptor.fields_by_camelcase_name.get(key) or descriptor.fields_by_name.get(key)
+        if field is None:
+            known = ", ".join(each.json_name for each in descriptor.fields) or "none"
+            raise invalid(name, f"has no field {key[:64]!r}. Its fields are: {known}")
+        for item in value if field.is_repeated and isinstance(value, list) else [value]:
+            if item is not None and field.message_type:
+                _check(item, field.message_type, field.name)
+            elif field.type == field.TYPE_BYTES and isinstance(item, str) and not _BASE64.fullmatch(item):
+                raise invalid(field.name, "must be base64")

@@ -1,0 +1,125 @@
+"""Connect and gRPC-Web, in proto and JSON, for every method but the exchange."""
+
+from collections.abc import AsyncIterator
+from contextlib import aclosing
+from contextvars import ContextVar
+from typing import Any
+
+from connectrpc.code import Code
+from connectrpc.compression.gzip import GzipCompression
+from connectrpc.errors import ConnectError
+from connectrpc.method import IdempotencyLevel, MethodInfo, StreamType
+from connectrpc.request import RequestContext
+from connectrpc.server import ConnectASGIApplication, Endpoint
+from google.protobuf.message import Message
+from google.rpc.code_pb2 import Code as StatusCode
+from protobuf.wkt import Any as Packed
+from starlette.types import Receive, Scope, Send
+
+from worldgate_server.api import Api, Caller, internal
+from worldgate_server.errors import WorldError, invalid
+from worldgate_server.methods import METHOD_OF_REQUEST, METHODS, Method
+from worldgate_server.transports.http.codecs import JsonCodec, ProtoCodec
+from worldgate_server.transports.http.endpoint import Backend, bounded, plain_error
+from worldgate_server.transports.http.limits import over_limit
+
+_caller: ContextVar[Caller] = ContextVar("caller")
+_SERVED = {path: method for path, method in METHODS.items() if not method.client_streaming}
+
+
+class Connect:
+    def __init__(self, backend: Backend) -> None:
+        self._settings = backend.settings
+        self._app: Any = _Application(backend.api)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        path = "/worldgate.v1.{service}/{method}".format_map(scope["path_params"])
+        content_type = next((value for name, value in scope["headers"] if name == b"content-type"), b"")
+        if path not in _SERVED:
+            await plain_error(404, "not found")(scope, receive, send)
+        elif content_type.lower().startswith(b"application/grpc") and b"grpc-web" not in content_type.lower():
+            await plain_error(415, "Native gRPC is served on the gRPC port.")(scope, receive, send)
+        else:
+            # The library takes headers for UTF-8, and fails on any that are not.
+            headers = [(name, value.decode("latin-1").encode()) for name, value in scope["headers"]]
+            receive = bounded(scope, receive, self._settings, "request_bytes")
+            await self._app({**scope, "path": path, "headers": headers}, receive, send)
+
+
+class _Application(ConnectASGIApplication[Api]):
+    def __init__(self, api: Api) -> None:
+        super().__init__(
+            service=api,
+            endpoints=lambda api: {path: _endpoint(api, method) for path, method in _SERVED.items()},
+            interceptors=[_Guard(api)],
+            read_max_bytes=api.request_bytes,
+            compressions=[GzipCompression(level=1)],
+            codecs=[ProtoCodec(), JsonCodec()],
+        )
+
+    @property
+    def path(self) -> str:
+        return "/"
+
+
+def _endpoint(api: Api, method: Method) -> Any:
+    async def unary(request: Message, _: object) -> Any:
+        return await api.call(_caller.get(), request)
+
+    async def stream(request: Message, _: object) -> AsyncIterator[Any]:
+        async with aclosing(api.stream(_caller.get(), request)) as responses:
+            async for response in responses:
+                yield response
+
+    info = MethodInfo(
+        name=method.descriptor.name,
+        service_name=method.descriptor.containing_service.full_name,
+        input=method.request_type,
+        output=method.response_type,
+        idempotency_level=IdempotencyLevel.NO_SIDE_EFFECTS if method.read_only else IdempotencyLevel.UNKNOWN,
+        stream_type=StreamType.SERVER_STREAM if method.server_streaming else StreamType.UNARY,
+    )
+    return Endpoint.server_stream(info, stream) if method.server_streaming else Endpoint.unary(info, unary)
+
+
+class _Guard:
+    """Admits a caller before the body is read, and gives every error its typed reason."""
+
+    def __init__(self, api: Api) -> None:
+        self._api = api
+
+    async def on_start(self, ctx: RequestContext[Any, Any]) -> None:
+        ctx.response_headers["cache-control"] = "no-store"
+        method = METHOD_OF_REQUEST[ctx.method.input]
+        try:
+            caller = await self._api.authenticate(ctx.request_headers)
+        except WorldError as error:
+            raise _on_the_wire(error) from None
+        try:
+            caller.require(method.scopes)
+        except WorldError as error:
+            raise _on_the_wire(self._api.counts.refused(method, error)) from None
+        _caller.set(caller)
+
+    async def on_end(self, token: None, ctx: RequestContext[Any, Any], error: Exception | None) -> None:
+        if error is None:
+            return
+        if isinstance(error, ConnectError):
+            # The library reports whatever a codec raises as its own error.
+            if isinstance(error.__cause__, WorldError):
+                error = error.__cause__
+            elif error.code is Code.RESOURCE_EXHAUSTED:
+                error = over_limit("request_bytes", self._api.request_bytes)
+            elif error.code is Code.INVALID_ARGUMENT:
+                error = invalid("request", error.message[:200])
+            else:
+                return
+        raise _on_the_wire(error if isinstance(error, WorldError) else internal(error, ctx.method.name))
+
+
+def _on_the_wire(error: WorldError) -> ConnectError:
+    detail = Packed(
+        type_url=f"type.googleapis.com/{error.detail.DESCRIPTOR.full_name}",
+        value=error.detail.SerializeToString(),
+    )
+    return ConnectError(Code[StatusCode.Name(error.code)], error.message, [detail])

@@ -1,0 +1,121 @@
+"""The HTTP listener."""
+
+import asyncio
+import contextlib
+import math
+import socket
+import ssl
+from collections.abc import Iterator
+from typing import Any
+
+import uvicorn
+from starlette.types import ASGIApp
+from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+
+from worldgate_server.settings import GatewaySettings, TlsSettings
+from worldgate_server.startup import address_family, cannot_listen, reachable_address
+
+_HEAD_BYTES = 64 << 10
+# Longer than the idle time of clients and load balancers, so that it is they who close first.
+_KEEP_ALIVE_SECONDS = 95
+
+
+class HttpServer:
+    """Serves from the moment that it is built. `port_setting` is `http_port` or `public_port`."""
+
+    def __init__(self, app: ASGIApp, settings: GatewaySettings, port_setting: str) -> None:
+        self.host, port = settings.address_of(port_setting)
+        try:
+            listener = socket.create_server(
+                (self.host, port), family=address_family(self.host), reuse_port=settings.processes > 1
+            )
+        except OSError:
+            raise cannot_listen(port_setting, self.host, port) from None
+        address = reachable_address(self.host, listener.getsockname()[1])
+        self.url = f"{'https' if settings.tls else 'http'}://{address}"
+        config = uvicorn.Config(
+            app,
+            # A moment later than the routes' own limit, so that a slow body gets their answer.
+            http=_bounded_protocol(settings.http.read_timeout.total_seconds() + 1),
+            interface="asgi3",
+            ws="none",
+            lifespan="off",
+            # A webhook's path is its secret.
+            access_log=False,
+            log_config=None,
+            proxy_headers=False,
+            server_header=False,
+            timeout_keep_alive=_KEEP_ALIVE_SECONDS,
+            timeout_graceful_shutdown=math.ceil(settings.shutdown_grace.total_seconds()),
+            **(_tls(settings.tls, strangers=port_setting == "public_port") if settings.tls else {}),
+        )
+        self._server = _Server(config)
+        self._serving = asyncio.create_task(self._server.serve([listener]))
+
+    async def stop(self) -> None:
+        """Takes no new requests, and gives those under way `shutdown_grace` to finish."""
+        self._server.should_exit = True
+        await self._serving
+
+
+class _Server(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """Signals are for whoever owns the process."""
+        yield
+
+
+def _tls(tls: TlsSettings, *, strangers: bool) -> dict[str, Any]:
+    options: dict[str, Any] = {"ssl_certfile": tls.cert, "ssl_keyfile": tls.key}
+    if tls.client_ca and not strangers:
+        options |= {"ssl_ca_certs": str(tls.client_ca), "ssl_cert_reqs": ssl.CERT_REQUIRED}
+    return options
+
+
+def _bounded_protocol(patience: float) -> type[asyncio.Protocol]:
+    class BoundedProtocol(HttpToolsProtocol):
+        """uvicorn itself would hold headers of any size, and wait for the rest of a request for ever."""
+
+        _head_bytes = 0
+        _deadline: asyncio.TimerHandle | None = None
+        _arriving = True
+
+        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+            super().connection_made(transport)
+            self._deadline = self.loop.call_later(patience, transport.abort)
+
+        def connection_lost(self, exc: Exception | None) -> None:
+            super().connection_lost(exc)
+            self._stop_clock()
+
+        def data_received(self, data: bytes) -> None:
+            self._head_bytes += len(data)
+            self._arriving = True
+            super().data_received(data)
+            if self._head_bytes > _HEAD_BYTES:
+                self.send_400_response(f"The request's headers are over {_HEAD_BYTES} bytes.")
+            elif self._arriving and not self._deadline:
+                self._deadline = self.loop.call_later(patience, self.transport.abort)
+
+        def on_body(self, body: bytes) -> None:
+            self._head_bytes = 0
+            super().on_body(body)
+
+        def on_message_begin(self) -> None:
+            self._arriving = True
+            super().on_message_begin()
+
+        def on_message_complete(self) -> None:
+            self._head_bytes, self._arriving = 0, False
+            self._stop_clock()
+            super().on_message_complete()
+            if self.cycle.response_complete:
+                # The answer left before the body had arrived, and the rest of it stopped the idle timer.
+                self.on_response_complete()
+
+        def _stop_clock(self) -> None:
+            if self._deadline:
+                self._deadline.cancel()
+                self._deadline = None
+
+    return BoundedProtocol

@@ -1,0 +1,225 @@
+"""The console, in headless Chromium."""
+
+import re
+import shutil
+
+import httpx
+import pytest
+from playwright.async_api import async_playwright, expect
+
+from tests.conformance import build as b
+from tests.operate import flows
+from tests.operate.flows import HOSTILE
+from tests.support import TOKEN, WORLDGATE, Process, eventually, mint
+from tests.support.processes import READY
+from worldgate import RunFailed
+
+PATIENCE_MS = 60_000
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="module")
+async def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    assert program, "The console's tests need Chromium on PATH: run 'make chromium'."
+    offline = [
+        "--disable-background-networking",
+        "--disable-component-update",
+        "--disable-sync",
+        "--disable-quic",
+    ]
+    async with (
+        async_playwright() as playwright,
+        await playwright.chromium.launch(executable_path=program, args=offline) as launched,
+    ):
+        yield launched
+
+
+@pytest.fixture
+async def page(browser):
+    """A test fails if its page throws, breaks the security policy, opens an alert or leaves loopback."""
+    faults = []
+    async with await browser.new_context(locale="en-US") as context:
+        context.set_default_timeout(PATIENCE_MS)
+        context.on("weberror", lambda error: faults.append(error.error))
+        context.on("dialog", faults.append)
+        context.on("console", lambda message: "Policy" in message.text and faults.append(message.text))
+        context.on("request", lambda request: "//127.0.0.1:" in request.url or faults.append(request.url))
+        yield await context.new_page()
+    assert faults == []
+
+
+@pytest.fixture
+def visit(page, gateway, namespace):
+    async def signed_in(path, token=TOKEN):
+        await page.goto(f"{gateway.http_url}/#token={token}")
+        await page.goto(f"{gateway.http_url}/#/{path}{'&' if '?' in path else '?'}namespace={namespace}")
+
+    return signed_in
+
+
+def button(scope, name):
+    return scope.get_by_role("button", name=name, exact=True)
+
+
+async def failed_order(client, card, **options):
+    run = await client.start(flows.order, card, **options)
+    with pytest.raises(RunFailed):
+        await run.result()
+    return run
+
+
+async def test_an_operator_signs_in_finds_a_failed_run_and_retries_it(page, gateway, namespace, client):
+    await client.execute(flows.echo, id="fine")
+    await failed_order(client, "visa", id="order/7 #?+%")
+    await page.goto(gateway.http_url)
+    await page.get_by_label("Namespace").fill(namespace)
+    await page.get_by_label("Token").fill("wrong")
+    await page.keyboard.press("Enter")
+    await expect(page.get_by_role("alert")).to_have_text("The token is not valid.")
+    await page.get_by_label("Token").fill(TOKEN)
+    await page.keyboard.press("Enter")
+
+    await expect(page.locator("tbody tr")).to_have_count(2)
+    await page.get_by_role("radio", name="failed").check()
+    await expect(page.locator("tbody tr")).to_have_count(1)
+    await page.get_by_role("link", name="order/7 #?+%").press("Enter")
+    await expect(page.locator(".cause")).to_contain_text("The card visa was declined")
+    await expect(page.get_by_label("Details")).to_contain_text("Traceback")
+
+    flows.repaired.add("visa")
+    await button(page, "Retry").click()
+    await expect(page.locator(".badge")).to_have_text("completed")
+    await expect(page.locator(".pair")).to_contain_text('"paid"')
+
+
+async def test_dev_prints_a_link_that_signs_in_and_leaves_the_address_bar(page, tmp_path):
+    command = (*WORLDGATE, "dev", "--grpc-port", "0", "--http-port", "0")
+    with Process(*command, cwd=tmp_path, env={"WORLDGATE_TOKEN": TOKEN}, ready=READY) as dev:
+        assert TOKEN not in dev.output
+        await page.goto(re.search(r"http://\S+#token=\S+", dev.output)[0])
+        await expect(page.get_by_text("No runs yet")).to_be_visible()
+        assert "token" not in page.url
+        await button(page, "Sign out").click()
+        await page.reload()
+        await expect(button(page, "Sign in")).to_be_visible()
+        dev.stop()
+
+
+async def test_filters_are_live_and_their_address_can_be_shared(page, visit, world):
+    await world.start("a", attributes={"shop": "x=1"})
+    await world.start("b", attributes={"shop": "x=1"}, workflow_name="other")
+    await world.start("c")
+    await visit("runs")
+    for label, value in ("Workflow", "flow"), ("Attribute", "shop=x=1"):
+        await page.get_by_label(label).fill(value)
+        await page.keyboard.press("Enter")
+    await page.get_by_label("Created", exact=True).select_option("Last hour")
+    await expect(page.locator("a.id")).to_have_text(["a"])
+    await page.locator("a.id").focus()
+    await world.start("d", attributes={"shop": "x=1"})
+    await expect(page.locator("a.id")).to_have_text(["d", "a"])
+    await page.keyboard.press("ArrowUp")
+    await expect(page.locator("a.id").first).to_be_focused()
+
+    other_tab = await page.context.new_page()
+    await other_tab.goto(page.url)
+    await expect(other_tab.locator("a.id")).to_have_text(["d", "a"])
+    await other_tab.goto(f"{page.url}&to=2020-01-01T00:00:00Z")
+    await expect(other_tab.get_by_text("No runs match")).to_be_visible()
+
+
+async def test_a_waiting_run_gets_its_event_and_another_is_cancelled(page, visit, client):
+    run, other = [await client.start(flows.approval, id=name) for name in "ab"]
+    await visit("runs/a")
+    await button(page, "Send it").click()
+    await page.get_by_label("Value").fill("yes")
+    await button(page, "Send").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("not JSON")
+    await page.get_by_label("Value").fill('{"é": 9007199254740993}')
+    await button(page, "Send").click()
+    assert await run.result() == {"é": 9007199254740993}
+    await expect(page.locator(".pair")).to_contain_text('"é": 9007199254740993')
+
+    await visit("runs/b")
+    await button(page, "Cancel").click()
+    await page.get_by_label("Reason").fill("stale")
+    await page.keyboard.press("Enter")
+    await expect(page.locator(".cause")).to_contain_text("Cancelled: stale")
+    assert await other.status() == "cancelled"
+
+
+async def test_a_dead_letter_is_redriven_by_an_admin_only(page, visit, client):
+    await client.queue("mail").send("ann")
+    await visit("queues", mint("read"))
+    await page.get_by_role("link", name="mail").click()
+    await expect(page.get_by_text("No mailbox for ann")).to_be_visible()
+    await button(page, "Redrive").click()
+    await expect(page.locator(".toast.failed")).to_contain_text("admin")
+
+    flows.repaired.add("ann")
+    await visit("queues/mail")
+    await button(page, "Redrive").click()
+    await expect(page.get_by_text("No dead letters")).to_be_visible()
+    await eventually(lambda: flows.consumed == ["ann"])
+
+
+async def test_hostile_markup_stays_text_on_every_page(page, visit, client, world):
+    markup = HOSTILE.partition("[")[0]
+    await failed_order(client, HOSTILE, id=HOSTILE, attributes={"note": HOSTILE})
+    await world.write_chunks(run_id=HOSTILE, name=HOSTILE, chunks=[HOSTILE.encode()])
+    await world.due(queues=[HOSTILE], worker_id=HOSTILE)
+    await client.queue("mail").send(HOSTILE)
+
+    async def shows_it_as_text(selector):
+        await expect(page.locator(selector).first).to_contain_text(markup)
+        await expect(page.locator("main img, main script")).to_have_count(0)
+
+    await visit("runs")
+    await shows_it_as_text(".tag")
+    await page.locator("a.id").click()
+    for selector in "h1", ".cause", ".inspector", ".pair":
+        await shows_it_as_text(selector)
+    await page.get_by_role("tab", name="Streams").click()
+    await shows_it_as_text(".stream")
+    for path in "queues", "queues/mail", "workers":
+        await visit(path)
+        await shows_it_as_text("table")
+
+
+async def test_a_long_log_draws_few_rows_and_follows_the_keyboard(page, visit, world):
+    await world.create("r")
+    for first in range(0, 1200, 400):
+        steps = [b.step_created(f"s#{n}", data=n) for n in range(first, first + 400)]
+        await world.append("r", *steps)
+    await visit("runs/r?tab=events")
+    await expect(page.get_by_text("1,201 events")).to_be_visible()
+    await page.get_by_role("listbox").press("End")
+    await expect(page.get_by_label("Details").locator(".literal")).to_have_text("1199")
+    assert await page.get_by_role("option").count() < 50
+    await page.get_by_label("Filter events").fill("S#777")
+    await expect(page.get_by_role("option")).to_have_count(1)
+
+
+async def test_a_stream_is_followed_live(page, visit, world):
+    await world.create("r")
+    await visit("runs/r?tab=streams")
+    await expect(page.get_by_text("No streams")).to_be_visible()
+    for chunk, shown in (b"caf\xc3", "caf"), (b"\xa9", "café"):
+        await world.write_chunks(run_id="r", name="out", chunks=[chunk])
+        await expect(page.locator(".stream")).to_have_text(shown)
+
+
+async def test_the_page_is_locked_down_and_other_sites_get_nothing(gateway):
+    async with httpx.AsyncClient(base_url=gateway.http_url, trust_env=False) as http:
+        home = await http.get("/")
+        policy = home.headers["content-security-policy"]
+        assert "default-src 'none'" in policy
+        assert "frame-ancestors 'none'" in policy
+        assert "unsafe" not in policy
+        for path in "/console/..%2f__init__.py", "/console/%2fetc/passwd", "/console/%00", "/console/lib":
+            assert (await http.get(path)).status_code == 404
+        asking = {"origin": "https://other.example", "access-control-request-method": "POST"}
+        preflight = await http.options("/worldgate.v1.RunService/CancelRun", headers=asking)
+        assert "access-control-allow-origin" not in preflight.headers
+        assert not http.cookies
