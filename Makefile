@@ -14,12 +14,12 @@ TYPESCRIPT_TOOLS := $(TYPESCRIPT)/node_modules/.installed
 SDK_APP := tests/official_sdks/app
 SDK_PROJECTS := $(SDK_APP) tests/official_sdks/suite
 
-.PHONY: official-sdks demo test lint format generate redis go node cc chromium
+.PHONY: official-sdks demo test lint format generate redis go node cc chromium curl jq
 
 demo: .venv/runtime redis
 	$(BIN)/python examples/captions/demo.py
 
-test: .venv/development redis go node cc chromium official-sdks
+test: .venv/development redis go node cc chromium curl jq official-sdks tests/http/node/node_modules/.installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race -count=1 ./...
 
@@ -30,7 +30,7 @@ lint: .venv/development .tools/plugins $(TYPESCRIPT_TOOLS)
 	$(BIN)/lint-imports
 	$(BIN)/buf lint proto
 	$(BIN)/buf format --diff --exit-code proto
-	cd clients/go && CGO_ENABLED=0 go vet ./...
+	for module in $$(git ls-files '*go.mod'); do (cd $$(dirname $$module) && CGO_ENABLED=0 go vet ./...) || exit 1; done
 	! git ls-files -z '*.go' | xargs -0 gofmt -l | grep .
 	$(TYPESCRIPT)/node_modules/.bin/tsc --noEmit --project $(TYPESCRIPT)
 	scripts/generate --check
@@ -44,7 +44,7 @@ format: .venv/development go
 generate: .venv/development .tools/plugins $(TYPESCRIPT_TOOLS)
 	scripts/generate
 
-redis go node cc chromium:
+redis go node cc chromium curl jq:
 	@scripts/install $@
 
 $(BIN)/pip:

@@ -34,7 +34,7 @@ def listed_scopes(method):
 
 async def reason_for(connection, method):
     """Calls a method of any shape with an empty request. On the wire, all shapes are streams."""
-    rpc = connection.channel.stream_stream(method.path)([b""], metadata=connection.metadata, timeout=60)
+    rpc = connection.channel.unary_stream(method.path)(b"", metadata=connection.metadata, timeout=60)
     try:
         async for _ in rpc:
             pass

@@ -12,6 +12,7 @@ from worldgate import Client, RunFailed, Step, Worker, workflow
 from worldgate.v1.messages_pb2 import NewMessage
 from worldgate.v1.queue_pb2 import EnqueueRequest, EnqueueResponse
 from worldgate.v1.runs_pb2 import GetRunRequest, GetRunResponse
+from worldgate_server.vercel import HTTP
 from worldgate_server.world import deployments
 
 
@@ -70,8 +71,8 @@ async def test_a_self_hosted_deployment_is_not_named_to_vercel(rig):
 
 
 async def test_the_latest_deployment_is_asked_for_once_an_hour_in_production(rig, monkeypatch):
-    rig.site = PlainTextResponse("dpl_new\n")
     client = rig.world(**on("dpl_old")).client
+    rig.site = HTTP(rig.world(**on("dpl_new")))
     assert await deployment_of(client) == "dpl_old"
     assert await deployment_of(client, latest=True, deployment="dpl_named") == "dpl_named"
     assert await deployment_of(client, latest=True) == "dpl_new"

@@ -1,4 +1,4 @@
-"""The World's own routes: QStash's callback and the sweep."""
+"""The World's own routes: webhooks, /rpc, /deployment, QStash's callback and the sweep."""
 
 from shared import world
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from typing import Any, TypeVar
 
 from google.protobuf import json_format
@@ -43,6 +44,11 @@ class JsonCodec:
             raise invalid("request", str(error)[:400]) from None
 
 
+@cache
+def _fields_of(descriptor: Any) -> dict[str, Any]:
+    return {name: field for field in descriptor.fields for name in (field.name, field.json_name)}
+
+
 def _check(fields: Any, descriptor: Any, name: str) -> None:
     """Refuses what protobuf's parser would misread: it skips whatever is not base64, for one."""
     if descriptor.file.package == "google.protobuf" or descriptor.GetOptions().map_entry:
@@ -50,8 +56,7 @@ def _check(fields: Any, descriptor: Any, name: str) -> None:
     if not isinstance(fields, dict):
         raise invalid(name, "must be a JSON object")
     for key, value in fields.items():
-        field = descriptor.fields_by_camelcase_name.get(key) or descriptor.fields_by_name.get(key)
-        if field is None:
+        if (field := _fields_of(descriptor).get(key)) is None:
             known = ", ".join(each.json_name for each in descriptor.fields) or "none"
             raise invalid(name, f"has no field {key[:64]!r}. Its fields are: {known}")
         for item in value if field.is_repeated and isinstance(value, list) else [value]:

@@ -1,0 +1,1 @@
+"""Describes the API from its proto."""

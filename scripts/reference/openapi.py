@@ -1,0 +1,102 @@
+"""The unary methods as Connect serves them in JSON."""
+
+from typing import Any
+
+from google.protobuf.descriptor import FieldDescriptor as Field
+
+from scripts.reference.proto import PACKAGE, Proto, is_map
+from worldgate_server.methods import Method
+
+Schema = dict[str, Any]
+
+_LONG = {"type": ["string", "integer"], "format": "int64"}
+_SCALARS: dict[int, Schema] = {
+    Field.TYPE_STRING: {"type": "string"},
+    Field.TYPE_BYTES: {"type": "string", "contentEncoding": "base64"},
+    Field.TYPE_BOOL: {"type": "boolean"},
+    Field.TYPE_INT32: {"type": "integer"},
+    Field.TYPE_UINT32: {"type": "integer", "minimum": 0},
+    Field.TYPE_INT64: _LONG,
+    Field.TYPE_UINT64: _LONG,
+}
+_WELL_KNOWN: dict[str, Schema] = {
+    "google.protobuf.Timestamp": {"type": "string", "format": "date-time"},
+    "google.protobuf.Duration": {"type": "string", "pattern": r"^-?\d+(\.\d+)?s$"},
+}
+_TEXT = _SCALARS[Field.TYPE_STRING]
+_ERROR = {
+    "type": "object",
+    "description": "`code` is a gRPC code in lower case. The detail is a binary ErrorDetail in base64.",
+    "properties": {
+        "code": _TEXT,
+        "message": _TEXT,
+        "details": {
+            "type": "array",
+            "items": {"type": "object", "properties": {"type": _TEXT, "value": _TEXT}},
+        },
+    },
+}
+_NAMESPACE = {"name": "worldgate-namespace", "in": "header", "schema": {**_TEXT, "default": "default"}}
+
+
+def document(proto: Proto) -> Schema:
+    unary = [method for method in proto.methods if not (method.client_streaming or method.server_streaming)]
+    schemas = {each.name: _enum(proto, each) for each in proto.enums}
+    schemas |= {each.name: _message(proto, each) for each in proto.messages}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Worldgate", "version": PACKAGE},
+        "security": [{"bearer": []}],
+        "paths": {method.path: {"post": _operation(proto, method)} for method in unary},
+        "components": {
+            "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}},
+            "parameters": {"namespace": _NAMESPACE},
+            "schemas": {**schemas, "ConnectError": _ERROR},
+        },
+    }
+
+
+def _operation(proto: Proto, method: Method) -> Schema:
+    rpc = method.descriptor
+    return {
+        "operationId": rpc.name,
+        "tags": [rpc.containing_service.name],
+        "description": f"{proto.comment(rpc.full_name)} Scopes: {', '.join(sorted(method.scopes))}.",
+        "parameters": [{"$ref": "#/components/parameters/namespace"}],
+        "requestBody": {"required": True, **_body(rpc.input_type.name)},
+        "responses": {
+            "200": {"description": "Success", **_body(rpc.output_type.name)},
+            "default": {"description": "Refused", **_body("ConnectError")},
+        },
+    }
+
+
+def _reference(name: str) -> Schema:
+    return {"$ref": f"#/components/schemas/{name}"}
+
+
+def _body(name: str) -> Schema:
+    return {"content": {"application/json": {"schema": _reference(name)}}}
+
+
+def _described(schema: Schema, text: str) -> Schema:
+    return {**schema, "description": text} if text else schema
+
+
+def _enum(proto: Proto, enum: Any) -> Schema:
+    return _described({**_TEXT, "enum": [value.name for value in enum.values]}, proto.comment(enum.full_name))
+
+
+def _message(proto: Proto, message: Any) -> Schema:
+    fields = {
+        field.json_name: _described(_field(field), proto.about_field(field)) for field in message.fields
+    }
+    return _described({"type": "object", "properties": fields}, proto.comment(message.full_name))
+
+
+def _field(field: Any) -> Schema:
+    if is_map(field):
+        return {"type": "object", "additionalProperties": _field(field.message_type.fields_by_name["value"])}
+    named = field.message_type or field.enum_type
+    one = _WELL_KNOWN.get(named.full_name) or _reference(named.name) if named else _SCALARS[field.type]
+    return {"type": "array", "items": one} if field.is_repeated else one
