@@ -17,6 +17,7 @@ T = TypeVar("T")
 
 ROOT = Path(__file__).parent.parent
 TOOLS = ROOT / ".tools"
+_PYTHON_PATH = os.pathsep.join(str(ROOT / part) for part in ("", "server", "clients/python"))
 # Holds each sync for 1 ms, as a network disk would. Unlike a preloaded library, it reaches static programs.
 SLOW_SYNC = (
     *("strace", "--follow-forks", "--seccomp-bpf", "--output=/dev/null"),
@@ -39,7 +40,7 @@ def child(
         popen = subprocess.Popen(
             [str(part) for part in command],
             cwd=folder,
-            env={**os.environ, "PYTHONPATH": str(ROOT), **(env or {})},
+            env={**os.environ, "PYTHONPATH": _PYTHON_PATH, **(env or {})},
             stdout=output,
             stderr=output,
             **options,
