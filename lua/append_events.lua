@@ -18,8 +18,9 @@ local function admit_in_batch(run, event)
   return slot, flag
 end
 
+-- Returns how many events it appended, and whether one of them is a step's result.
 local function admit_all(run, lines)
-  local refusal, slot, flag, has_result
+  local appended, refusal, slot, flag, has_result = 0
   for i = 1, call.events do
     local event = event_argument()
     if not call.per_event then
@@ -27,12 +28,14 @@ local function admit_all(run, lines)
     elseif not (event.joined and refusal) then
       refusal, slot, flag = attempt(admit_in_batch, run, event)
     end
-    lines[i + 1] = (event.joined and '+' or '') .. (refusal or slot .. ' ' .. (flag or 'new'))
+    lines[i + 1] = (event.joined and '+' or '') .. (refusal or numeral(slot) .. ' ' .. (flag or 'new'))
+    if not refusal and flag ~= 'replayed' then appended = appended + 1 end
     has_result = has_result or not refusal and (event.type == 'step_completed' or event.type == 'step_failed')
   end
-  return has_result
+  return appended, has_result
 end
 
+-- The second result says whether the log now holds events that the caller neither knew nor sent.
 local function append(run)
   local held = call.lease and leases.require_on(run.id, call.lease)
   if call.fence and call.fence ~= run.fence then refuse('FENCED', run.id) end
@@ -40,7 +43,7 @@ local function append(run)
   waits.fire_timers(run)
 
   local lines, before = { '' }, run.count
-  local has_result = admit_all(run, lines)
+  local appended, has_result = admit_all(run, lines)
   local allocated = run.count - before
   if call.fence then run.fence = run.fence + allocated end
   local enqueued = call.messages and (allocated > 0 or call.events == 0) and enqueue()
@@ -62,7 +65,7 @@ local function append(run)
     write('HSET', keys.of('last', run.id), 'request:' .. call.request, receipt)
     runs.save(run)
   end
-  return receipt
+  return receipt, run.count > seen + appended
 end
 
 local function missed_events(run, receipt)
@@ -102,8 +105,9 @@ end
 return transaction(function()
   local run, new = find_or_create()
   local receipt = call.request and not new and read('HGET', keys.of('last', run.id), 'request:' .. call.request)
-  receipt = receipt or append(run)
-  local missed, more = missed_events(run, receipt)
+  local missed, more, may_have_missed = {}, 0, true
+  if not receipt then receipt, may_have_missed = append(run) end
+  if may_have_missed then missed, more = missed_events(run, receipt) end
   local timer = run.timer and not run.finished and math.max(run.timer - NOW, 0) or -1
   return { receipt, missed, more, timer, call.return_views and views(run, receipt) or {} }
 end)

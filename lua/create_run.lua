@@ -1,7 +1,7 @@
 -- Creates a run, or finds the one that this call made before.
 -- Call: the run (see lifecycle.create), `wake` to queue it, `cause` a lease to acknowledge, `messages`.
 -- Arguments: the body and payload of `run_created`, then the messages.
--- Returns: {1 if it is a replay, the run's view}.
+-- Returns: {1 if it is a replay, the run's view}. With `omit_new`, only a replay has the view.
 --@include enqueue
 --@include leases
 --@include lifecycle
@@ -19,5 +19,6 @@ return transaction(function()
   end
   leases.settle_cause(call.cause, replayed)
   commit()
+  if call.omit_new and not replayed then return { 0, {} } end
   return { replayed and 1 or 0, run_view(run, call.omit_input) }
 end)

@@ -66,16 +66,17 @@ local function deliver(due)
     local message = messages.load(due[i][1])
     if not put_aside(message) then
       local alone = not call.sdk and (message.lease or message.crashed)
-      local view, run, events = messages.view(message), message.flow and runs.load(message.run), {}
-      room = room - pages.size(view)
+      local body, run, events = messages.body(message), message.flow and runs.load(message.run), {}
+      room = room - #body
       if #deliveries > 0 and (alone or room < 0) then break end
       if run then
         waits.fire_timers(run)
         events, room = first_events(run, room)
       end
       lease(message, secret)
-      view[1] = format(message)
-      deliveries[#deliveries + 1] = { view, run and run.count or 0, events }
+      local state = format(message)
+      room = room - #state
+      deliveries[#deliveries + 1] = { { state, body }, run and run.count or 0, events }
       if alone then break end
     end
   end

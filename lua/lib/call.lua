@@ -9,22 +9,31 @@
 -- payloads as base64, and both stay that way: no script ever decodes either.
 
 local function parse(text)
-  local record = {}
-  for name, kind, value in string.gmatch(text, '([%w_]+)([=#])(%S*)') do
+  -- This reserves room for 16 fields. An empty table would be rebuilt five times on the way there.
+  local record = { _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil, _ = nil }
+  for name, kind, value in string.gmatch(text, '([^=# ]+)([=#])([^ ]*)') do
     record[name] = kind == '#' and tonumber(value) or value
   end
   return record
 end
 
+-- Lua prints numbers slowly, and a script prints the same few again and again.
+local numerals = {}
+local function numeral(number)
+  numerals[number] = numerals[number] or tostring(number)
+  return numerals[number]
+end
+
+local words = {}
 local function format(record)
-  local words, count = {}, 0
+  local count = 0
   for name, value in pairs(record) do
     if value then
       count = count + 1
-      words[count] = name .. (type(value) == 'number' and '#' or '=') .. value
+      words[count] = type(value) == 'number' and name .. '#' .. numeral(value) or name .. '=' .. value
     end
   end
-  return table.concat(words, ' ')
+  return table.concat(words, ' ', 1, count)
 end
 
 -- The items of a comma-separated value, which may be missing.

@@ -124,6 +124,8 @@ function messages.require_named()
   return id and messages.load(id) or refuse('MESSAGE_NOT_FOUND', call.id or call.key)
 end
 
-function messages.view(message)
-  return { format(message), not message.flow and read('HGET', keys.message(message.id), 'body') or '' }
+function messages.body(message)
+  return not message.flow and read('HGET', keys.message(message.id), 'body') or ''
 end
+
+function messages.view(message) return { format(message), messages.body(message) } end

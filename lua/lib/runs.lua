@@ -47,8 +47,9 @@ function log.append(run, event, notes)
     write('HSET', keys.of('payloads', run.id), slot, payload)
     payload = '@'
   end
-  local fields = { NOW, event.type, event.id or '', notes and format(notes) or '', event.body or '', payload }
-  write('RPUSH', keys.of('events', run.id), table.concat(fields, '|'))
+  local stored = numeral(NOW) .. '|' .. event.type .. '|' .. (event.id or '') .. '|' .. (notes and format(notes) or '')
+    .. '|' .. (event.body or '') .. '|' .. payload
+  write('RPUSH', keys.of('events', run.id), stored)
   if event.id then write('ZADD', keys.of('corr', run.id), '0', string.format('%s %09d', event.id, slot)) end
   run.count, run.updated = slot, NOW
   runs.save(run)

@@ -60,6 +60,10 @@ class Watch:
             if not watches[key]:
                 del watches[key]
 
+    @property
+    def asleep(self) -> bool:
+        return self._sleeper is not None and not self._sleeper.done()
+
     def wake(self) -> None:
         self._changed = True
         if self._sleeper is not None and not self._sleeper.done():
@@ -104,6 +108,16 @@ class Notifications:
     def wake(self, namespace: str, topic: str) -> None:
         for watch in self.watches.get((namespace, topic), ()):
             watch.wake()
+
+    def expect(self, namespace: str, topic: str) -> None:
+        """Call this just before the script that will announce `topic`.
+
+        One waiter looks at once. Its look follows the script in the same batch, which saves it a round trip.
+        """
+        for watch in self.watches.get((namespace, topic), ()):
+            if watch.asleep:
+                watch.wake()
+                return
 
     async def listen(self) -> None:
         """Runs until cancelled. While it is not listening, waiters poll."""

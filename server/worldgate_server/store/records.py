@@ -2,6 +2,7 @@
 
 import binascii
 import functools
+import re
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from urllib.parse import quote, unquote
@@ -14,6 +15,7 @@ from worldgate_server.errors import WorldError
 
 Record = dict[str, str]
 decode = unquote
+_PLAIN = re.compile(r"[A-Za-z0-9_.~-]*")
 
 
 class Encoded(str):
@@ -25,7 +27,11 @@ class Encoded(str):
 @functools.lru_cache(maxsize=2048)
 def encode(text: str) -> str:
     """Leaves only letters, digits and `_.-~%`, so that user text can never reach a separator."""
-    return quote(text, safe="")
+    return _escaped(text)
+
+
+def _escaped(text: str) -> str:
+    return text if _PLAIN.fullmatch(text) else quote(text, safe="")
 
 
 def record(**fields: str | int | None) -> str:
@@ -49,7 +55,7 @@ def parse(text: str) -> Record:
 
 
 def listed(texts: Iterable[str]) -> Encoded:
-    return Encoded(",".join([quote(text, safe="") for text in texts]))
+    return Encoded(",".join([_escaped(text) for text in texts]))
 
 
 def unlisted(text: str) -> list[str]:

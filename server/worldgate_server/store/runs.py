@@ -38,14 +38,21 @@ async def create(
 
 
 async def start(
-    db: Database, namespace: str, run_id: str, run: RunCreated, request: runs_pb2.StartRunRequest
+    db: Database,
+    namespace: str,
+    run_id: str,
+    run: RunCreated,
+    request: runs_pb2.StartRunRequest,
+    *,
+    omit_new: bool = False,
 ) -> runs_pb2.StartRunResponse:
+    """`omit_new` leaves a new run out of the response, for a caller that will read it later anyway."""
     body, payload = Event(run_created=run), records.pack_payload(request, "input")
-    replayed, view = await _create(
-        db, namespace, run_id, body, payload, wake=True, omit_input=True, cause=request.ack_lease_token
-    )
+    options = {"wake": True, "omit_input": True, "omit_new": omit_new, "cause": request.ack_lease_token}
+    replayed, view = await _create(db, namespace, run_id, body, payload, **options)
     response = runs_pb2.StartRunResponse(replayed=bool(replayed))
-    views.read_run(view, response.run)
+    if view:
+        views.read_run(view, response.run)
     return response
 
 

@@ -3,9 +3,11 @@ import math
 from worldgate.v1 import events_pb2 as pb
 from worldgate_server.errors import invalid
 from worldgate_server.store import events, runs
-from worldgate_server.store.notifications import log_topic
+from worldgate_server.store.notifications import end_topic, log_topic
 from worldgate_server.world.rules import copy_of
 from worldgate_server.world.service import Service, deadline_of
+
+_ENDINGS = ("run_completed", "run_failed")
 
 
 class Appending(Service):
@@ -14,7 +16,10 @@ class Appending(Service):
     async def _append(
         self, namespace: str, request: pb.AppendEventsRequest, *, cause: str = ""
     ) -> pb.AppendEventsResponse:
-        return (await events.append(self._db, namespace, self._checked(request), cause=cause))[0]
+        request = self._checked(request)
+        if request.ack and request.events and request.events[-1].WhichOneof("body") in _ENDINGS:
+            self._context.notifications.expect(namespace, end_topic(request.run_id))
+        return (await events.append(self._db, namespace, request, cause=cause))[0]
 
     def _checked(self, request: pb.AppendEventsRequest) -> pb.AppendEventsRequest:
         if request.ack and not request.lease_token:

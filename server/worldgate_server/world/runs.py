@@ -6,7 +6,7 @@ from worldgate.v1.events_pb2 import AppendEventsRequest
 from worldgate.v1.log_pb2 import AttrSet, Event, HookReceived, RunCancelled, RunCreated
 from worldgate.v1.views_pb2 import Run
 from worldgate_server.store import runs, standing
-from worldgate_server.store.notifications import Watch, end_topic
+from worldgate_server.store.notifications import Watch, end_topic, queue_topic
 from worldgate_server.world import causes, ids
 from worldgate_server.world.events import Appending
 from worldgate_server.world.rules import INBOX
@@ -29,11 +29,12 @@ class Runs(Appending):
         if request.start_on_latest and not request.deployment_id:
             run.deployment_id = await self._context.deployments.latest()
         self._rules.complete_run(run)
+        waits = deadline > time.monotonic() and not self._context.draining
         with self._watch(namespace, end_topic(run_id)) as watch:
-            response = await runs.start(self._db, namespace, run_id, run, request)
-            left = deadline - time.monotonic()
-            if left > 0 and not response.run.HasField("completed_at") and not self._context.draining:
-                await watch.changed(left)
+            self._context.notifications.expect(namespace, queue_topic(run.queue))
+            response = await runs.start(self._db, namespace, run_id, run, request, omit_new=waits)
+            if waits and not response.run.HasField("completed_at"):
+                await watch.changed(max(deadline - time.monotonic(), 0))
                 response.run.CopyFrom(await self._wait(namespace, run_id, watch, deadline, omit_input=True))
         return response
 

@@ -1,4 +1,4 @@
-"""Sends the commands of one loop tick together, and gathers the next batch while that one is away."""
+"""Sends the commands of one loop tick together, and gathers the next batch while others are away."""
 
 import asyncio
 from collections import deque
@@ -19,11 +19,15 @@ _WAITING_BYTES = 256 << 20
 
 
 class Batcher:
-    def __init__(self, send: Send) -> None:
+    """`at_once` says how many batches may be away. For more than one, `send` must keep their order."""
+
+    def __init__(self, send: Send, at_once: Callable[[], int] = lambda: 1) -> None:
         self._send = send
+        self._at_once = at_once
         self._waiting: deque[tuple[Command, int, asyncio.Future[Any]]] = deque()
         self._waiting_bytes = 0
-        self._sender: asyncio.Task[None] | None = None
+        self._senders: set[asyncio.Task[None]] = set()
+        self._gathering = False
 
     def execute(self, command: Command) -> asyncio.Future[Any]:
         if self._waiting_bytes >= _WAITING_BYTES:
@@ -32,13 +36,14 @@ class Batcher:
         size = sum(map(len, command))
         self._waiting.append((command, size, reply))
         self._waiting_bytes += size
-        if self._sender is None:
-            self._sender = asyncio.create_task(self._send_all())
+        if not self._gathering and len(self._senders) < self._at_once():
+            self._gathering = True
+            self._senders.add(asyncio.create_task(self._send_all()))
         return reply
 
     async def close(self) -> None:
-        if self._sender is not None:
-            await asyncio.wait([self._sender])
+        while self._senders:
+            await asyncio.wait(self._senders)
 
     def _next_batch(self) -> tuple[list[Command], list[asyncio.Future[Any]]]:
         commands: list[Command] = []
@@ -58,7 +63,10 @@ class Batcher:
 
     async def _send_all(self) -> None:
         try:
-            while self._waiting:
+            # One more tick brings in the looks of waiters that were woken ahead: see Notifications.expect.
+            await asyncio.sleep(0)
+            self._gathering = False
+            while self._waiting and len(self._senders) <= self._at_once():
                 commands, replies = self._next_batch()
                 try:
                     results = await self._send(commands) if commands else []
@@ -75,4 +83,4 @@ class Batcher:
                     else:
                         reply.set_result(result)
         finally:
-            self._sender = None
+            self._senders.discard(asyncio.current_task())

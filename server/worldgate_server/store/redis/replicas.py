@@ -39,6 +39,10 @@ class ReplicaGuard:
         self._missing_since: float | None = None
         self._behind = False
 
+    @property
+    def expects_replicas(self) -> bool:
+        return self._expected
+
     def look_again(self) -> None:
         self._next_look = 0.0
 

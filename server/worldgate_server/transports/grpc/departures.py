@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable
 
 from worldgate.v1.queue_pb2 import ReceiveRequest
+from worldgate_server.api import validate
 from worldgate_server.errors import WorldError
 from worldgate_server.world import World
 
@@ -29,6 +30,7 @@ class Departures:
         lanes = (request.sdk, request.deployment_id, tuple(request.queues), tuple(request.workflow_names))
         key = (namespace, request.worker_id, lanes)
         if key not in receivers and len(receivers) < _MOST_RECEIVERS:
+            validate(request)
             receivers[key] = request
             self._open_streams[key] += 1
 
