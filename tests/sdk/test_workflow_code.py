@@ -7,7 +7,16 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from worldgate import FatalError, Retry, RunFailed, StepFailed, WebhookResponse, current_step, workflow
+from worldgate import (
+    FatalError,
+    LeaseLost,
+    Retry,
+    RunFailed,
+    StepFailed,
+    WebhookResponse,
+    current_step,
+    workflow,
+)
 
 DAY = timedelta(days=1)
 
@@ -306,7 +315,9 @@ async def test_a_blocking_step_streams_and_sees_its_cancellation(local_world):
     def work():
         context = current_step()
         while not context.cancelled:
-            context.wait_for(context.stream().write("tick", b"tock"))
+            # A write can cross the commit that puts the run down.
+            with suppress(LeaseLost):
+                context.wait_for(context.stream().write("tick", b"tock"))
         context.wait_for(same(loop.call_soon_threadsafe(ended.set)))
 
     @workflow

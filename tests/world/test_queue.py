@@ -181,7 +181,7 @@ async def test_cancelling_removes_a_dead_or_leased_message(world):
     delivery = await world.take()
     for message_id in dead, delivery.message.message_id:
         await world.cancel_message(message={"message_id": message_id})
-    assert world.stored.names() == []
+    assert world.stored.names() == [f"{world.stored.prefix}:stats"]
     with world.refused("LEASE_LOST"):
         await world.ack(lease_tokens=[delivery.lease_token])
 

@@ -121,11 +121,11 @@ async def test_random_use_keeps_logs_whole_rings_every_timer_and_leaves_nothing_
         await world.delete_run(run_id=run_id)
     await drain(world)
 
-    def only_the_clock_and_expiring_message_keys_are_left():
+    def only_the_clock_the_stats_and_expiring_message_keys_are_left():
         left = [
             key for key, expiry in world.stored.expiries("").items() if expiry < 0 or ":dedupe:" not in key
         ]
-        assert left == [f"{world.stored.prefix}:clock"]
+        assert set(left) - {f"{world.stored.prefix}:stats"} == {f"{world.stored.prefix}:clock"}
         return True
 
-    await eventually(only_the_clock_and_expiring_message_keys_are_left, timeout=30)
+    await eventually(only_the_clock_the_stats_and_expiring_message_keys_are_left, timeout=30)
