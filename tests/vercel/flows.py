@@ -1,4 +1,4 @@
-from worldgate import Step, workflow
+from worldgate import Step, WebhookResponse, workflow
 
 
 @workflow
@@ -15,3 +15,13 @@ async def nap(step: Step, seconds: int) -> str:
 @workflow
 async def approval(step: Step, seconds: int) -> str:
     return await step.wait_for_event("answer", timeout=seconds)
+
+
+@workflow
+async def called_back(step: Step, manual: bool) -> str:
+    webhook = await step.webhook("callback", manual=manual)
+    await step.set_attributes({"url": webhook.url})
+    request = await webhook.receive()
+    if manual:
+        await webhook.respond(WebhookResponse(201, b"got " + request.body))
+    return request.body.decode()

@@ -5,10 +5,11 @@ import math
 import shutil
 import sys
 
-from tests.support import TOKEN, WORLDGATE, GatewayProcess, Process, eventually
+from tests.support import TOKEN, WORLDGATE, GatewayProcess, Process, eventually, free_port
 from tests.vercel.flows import double, nap
 from tests.vercel.rig import DAY, MINUTE
 from tests.vercel.stand_ins import queues
+from tests.vercel.stand_ins.qstash import signature
 from tests.vercel.stand_ins.queues import Fault
 from worldgate import Client, Worker
 from worldgate_server.transports.in_process import in_process_client
@@ -53,6 +54,21 @@ async def test_a_polled_wake_up_hops_through_a_long_sleep(rig):
         assert await run.status() == "running"
         await rig.skip_through(connection, 24 * DAY)
         assert await run.result() == "awake"
+
+
+async def test_a_gateway_takes_qstashs_callback_on_both_of_its_http_ports(rig):
+    public = f"http://127.0.0.1:{(port := free_port())}"
+    env = {"WORLDGATE_PUBLIC_PORT": port, "WORKFLOW_BASE_URL": f"{public}/v1/workflow"}
+    gateway, client = await start_gateway(rig, **rig.qstash_env, **env, WORLDGATE_VERCEL_POLL="false")
+    await client.queue("jobs").send(1, delay=8 * DAY)
+    await eventually(lambda: rig.qstash.timers)
+    (timer,) = rig.qstash.timers.values()
+    assert timer.url == f"{public}/v1/workflow/callbacks/qstash"
+
+    for origin in (public, gateway.http_url):
+        for token, status in (("a.b.c", 401), (signature(timer.url, timer.body), 204)):
+            url, headers = timer.url.replace(public, origin), {"upstash-signature": token}
+            assert (await rig.http.post(url, content=timer.body, headers=headers)).status_code == status
 
 
 async def test_a_crash_between_commit_and_publish_loses_nothing(rig):

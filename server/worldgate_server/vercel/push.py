@@ -78,8 +78,9 @@ class _Push:
         last_start = asyncio.get_running_loop().time() + self._seconds * _STARTING
         if settings.vercel.push_secret and not on_vercel():
             require_secret(request, settings.vercel.push_secret)
+        body = await read_body(request, settings.http.read_timeout)
         try:
-            callback = read_callback(request.headers, await read_body(request), settings.deployment_id)
+            callback = read_callback(request.headers, body, settings.deployment_id)
         except ValueError as error:
             return JSONResponse({"error": str(error)}, HTTPStatus.BAD_REQUEST)
         try:

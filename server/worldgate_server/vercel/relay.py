@@ -41,6 +41,7 @@ class Relay:
         )
         self.publisher = Publisher(world, self.queues, self.qstash)
         self.consumer = Consumer(self._db, self.queues, self.publisher)
+        self.is_in_background = False
 
     @asynccontextmanager
     async def in_background(self) -> AsyncIterator[None]:
@@ -52,6 +53,7 @@ class Relay:
             if _may_fill_outbox(topics):
                 janitor.visit(namespace, 0)
 
+        self.is_in_background = True
         notifications.listeners.append(listen)
         duties = [asyncio.create_task(janitor.run())]
         for topic in {str(vercel.topic), *vercel.topics.values()} if vercel.poll else ():

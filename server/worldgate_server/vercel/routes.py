@@ -1,16 +1,19 @@
 """A relay's own HTTP routes: QStash's signed callback, and the sweep that Vercel Cron calls."""
 
+import asyncio
 import hmac
+from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
 
 from pydantic import SecretStr
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from worldgate_server.errors import WorldError
+from worldgate_server.transports.http.endpoint import too_slow
 from worldgate_server.vercel.calls import Reference
 from worldgate_server.vercel.qstash import CALLBACK_PATH
 from worldgate_server.vercel.relay import Relay
@@ -28,12 +31,19 @@ def relay_routes(relay: Relay) -> list[Route]:
     return routes
 
 
-async def read_body(request: Request) -> bytes:
+async def read_body(request: Request, patience: timedelta) -> bytes:
     body = bytearray()
-    async for piece in request.stream():
-        body += piece
-        if len(body) > _BODY_BYTES:
-            raise HTTPException(HTTPStatus(413), f"The limit on a callback is {_BODY_BYTES} bytes.")
+    try:
+        async with asyncio.timeout(patience.total_seconds()):
+            async for piece in request.stream():
+                body += piece
+                if len(body) > _BODY_BYTES:
+                    raise HTTPException(HTTPStatus(413), f"The limit on a callback is {_BODY_BYTES} bytes.")
+    except TimeoutError:
+        raise HTTPException(HTTPStatus.BAD_REQUEST, too_slow(patience.total_seconds()).message) from None
+    except ClientDisconnect:
+        # Otherwise any stranger could fill the log with tracebacks.
+        raise HTTPException(HTTPStatus.BAD_REQUEST, "The body was cut short.") from None
     return bytes(body)
 
 
@@ -44,7 +54,7 @@ def require_secret(request: Request, secret: SecretStr | None) -> None:
 
 
 async def release_timer(relay: Relay, request: Request) -> Response:
-    body = await read_body(request)
+    body = await read_body(request, relay.world.settings.http.read_timeout)
     if not (relay.qstash and relay.qstash.has_signed(request.headers.get("upstash-signature", ""), body)):
         return PlainTextResponse("The signature is not valid.", HTTPStatus.UNAUTHORIZED)
     if (reference := Reference.parse(body)) is None:
@@ -52,7 +62,9 @@ async def release_timer(relay: Relay, request: Request) -> Response:
     timer = request.headers.get("upstash-message-id", "")
     try:
         entry = await relay.consumer.find(reference)
-        if entry is None or await relay.consumer.replace(reference, entry, rung_timer=timer):
+        published = entry is None or await relay.consumer.replace(reference, entry, rung_timer=timer)
+        # A background publisher may have claimed the wake-up first, and needs no request to try again in.
+        if published or relay.is_in_background:
             return Response(status_code=HTTPStatus.NO_CONTENT)
         cause = "The wake-up could not be published."
     except WorldError as error:
