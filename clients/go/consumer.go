@@ -161,7 +161,7 @@ func (c *consumer[T]) process(w *Worker, leases []*lease) {
 			c.settle(w, []*lease{l}, Fatal(err))
 			continue
 		}
-		batch = append(batch, Message[T]{commandID(message), message.Key, body, int(message.Attempt), l})
+		batch = append(batch, Message[T]{commandID(message), keyOf(message), body, int(message.Attempt), l})
 		stored = append(stored, message)
 	}
 	if len(batch) == 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"iter"
+	"strings"
 	"time"
 
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -114,7 +115,19 @@ func (q *Queue[T]) Redrive(ctx context.Context, client *Client, messageIDs ...st
 	}
 }
 
-const alarmHeader = "worldgate-alarm"
+const (
+	alarmHeader = "worldgate-alarm"
+	// The gateway has one set of keys for a queue, so a bare key would meet the command ID that is spelt alike.
+	alarmPrefix = "$alarm:"
+)
+
+// keyOf is a message's key as its sender gave it.
+func keyOf(message *pb.Message) string {
+	if _, alarm := message.Headers[alarmHeader]; alarm {
+		return strings.TrimPrefix(message.Key, alarmPrefix)
+	}
+	return message.Key
+}
 
 // commandID names a message's piece of work. An alarm's key cannot, as each setting uses it again.
 func commandID(message *pb.Message) string {
@@ -138,7 +151,7 @@ func (q *Queue[T]) SetAlarm(ctx context.Context, client *Client, key string, at 
 		return err
 	}
 	_, err = client.queues.Enqueue(ctx, &pb.EnqueueRequest{Messages: []*pb.NewMessage{{
-		Queue: q.name, Key: key, Dedupe: pb.Dedupe_DEDUPE_REPLACE, Body: payload, Headers: map[string]string{alarmHeader: "1"},
+		Queue: q.name, Key: alarmPrefix + key, Dedupe: pb.Dedupe_DEDUPE_REPLACE, Body: payload, Headers: map[string]string{alarmHeader: "1"},
 		Due: &pb.NewMessage_NotBefore{NotBefore: dueAt(at)},
 	}}})
 	return err
@@ -151,7 +164,7 @@ func dueAt(when time.Time) *timestamppb.Timestamp {
 
 // Alarm reads the key's alarm. If there is none, the error is [ErrMessageNotFound].
 func (q *Queue[T]) Alarm(ctx context.Context, client *Client, key string) (Alarm[T], error) {
-	response, err := client.queues.GetMessage(ctx, &pb.GetMessageRequest{Message: &pb.MessageRef{Queue: q.name, Key: key}})
+	response, err := client.queues.GetMessage(ctx, &pb.GetMessageRequest{Message: &pb.MessageRef{Queue: q.name, Key: alarmPrefix + key}})
 	if err != nil {
 		return Alarm[T]{}, err
 	}
@@ -161,6 +174,6 @@ func (q *Queue[T]) Alarm(ctx context.Context, client *Client, key string) (Alarm
 
 // CancelAlarm removes the key's alarm. If there is none, the error is [ErrMessageNotFound].
 func (q *Queue[T]) CancelAlarm(ctx context.Context, client *Client, key string) error {
-	_, err := client.queues.CancelMessage(ctx, &pb.CancelMessageRequest{Message: &pb.MessageRef{Queue: q.name, Key: key}})
+	_, err := client.queues.CancelMessage(ctx, &pb.CancelMessageRequest{Message: &pb.MessageRef{Queue: q.name, Key: alarmPrefix + key}})
 	return err
 }

@@ -96,6 +96,15 @@ func TestAnAlarmIsReplacedReadCancelledAndCanSetItselfAgain(t *testing.T) {
 	equal(t, next(t, rung), "room 3 <nil>")
 }
 
+func TestAnAlarmAndACommandIDThatAreSpeltAlikeStayApart(t *testing.T) {
+	ctx, client, tomorrow := t.Context(), gateway.Env(t).Client, time.Now().Add(day)
+	must(numbers.Send(ctx, client, 1, worldgate.ID("7")))
+	is(t, numbers.CancelAlarm(ctx, client, "7"), worldgate.ErrMessageNotFound)
+	check(numbers.SetAlarm(ctx, client, "8", tomorrow, 2))
+	equal(t, must(numbers.Send(ctx, client, 3, worldgate.ID("8"))).Duplicate, false)
+	equal(t, must(numbers.Alarm(ctx, client, "8")).Body, 2)
+}
+
 func TestDrainingUnderLoadSpendsNoAttempts(t *testing.T) {
 	env, handled := gateway.Env(t), make(chan struct{}, 600)
 	must(numbers.SendBatch(t.Context(), env.Client, make([]worldgate.Outgoing[int], cap(handled))))

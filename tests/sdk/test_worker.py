@@ -143,6 +143,25 @@ async def test_an_alarm_can_set_itself_again_and_start_a_run_each_time(local_wor
     assert rung == [("daily", 1), ("daily", 2), ("daily", 3)]
 
 
+async def test_an_alarm_and_a_command_id_that_are_spelt_alike_stay_apart(local_world):
+    seen = set()
+
+    @consumer("orders")
+    async def on_orders(batch: Batch[str]):
+        seen.update((message.key, message.body) for message in batch)
+
+    async with local_world.running(on_orders) as client:
+        orders = client.queue("orders")
+        await orders.send("ship", id="7", delay=60)
+        assert (await orders.alarm("7").get(), await orders.alarm("7").cancel()) == (None, False)
+        for key in "78":
+            await orders.alarm(key).set(60, "remind")
+        await orders.send("ship", id="8")
+        assert (await orders.alarm("8").get()).key == "8"
+        await local_world.finish()
+    assert seen == {(key, body) for key in "78" for body in ("ship", "remind")}
+
+
 async def test_a_message_sent_on_to_its_own_queue_is_not_a_duplicate(local_world):
     seen = []
 

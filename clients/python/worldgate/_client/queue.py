@@ -15,6 +15,8 @@ from worldgate.v1.common_pb2 import Page
 from worldgate.v1.messages_pb2 import DEDUPE_REPLACE, Message, NewMessage
 
 ALARM_HEADER = "worldgate-alarm"
+# The gateway has one set of keys for a queue, so a bare key would meet the command ID that is spelt alike.
+_ALARM_PREFIX = "$alarm:"
 _BATCH_BYTES = 3 * 1024 * 1024
 
 
@@ -47,7 +49,12 @@ class StoredMessage:
         except InvalidValue:
             body = message.body.data
         return cls(
-            message.message_id, message.key, body, message.attempt, message.last_error, moment(message.due_at)
+            message.message_id,
+            key_of(message),
+            body,
+            message.attempt,
+            message.last_error,
+            moment(message.due_at),
         )
 
 
@@ -58,7 +65,7 @@ class Alarm:
         if not key:
             raise ValueError("An alarm needs a key.")
         self._gateway = gateway
-        self._ref = queue_pb2.MessageRef(queue=queue, key=key)
+        self._ref = queue_pb2.MessageRef(queue=queue, key=_ALARM_PREFIX + key)
 
     async def set(self, when: datetime | Span, body: Any = None) -> None:
         """Sets it for a moment, or for a span from now, in place of any earlier setting."""
@@ -137,6 +144,11 @@ class Queue:
             queue=self.name, message_ids=message_ids, request_id=new_request_id()
         )
         return await self._gateway.call(request, queue_pb2.RedriveResponse)
+
+
+def key_of(message: Message) -> str:
+    """As its sender gave it."""
+    return message.key.removeprefix(_ALARM_PREFIX) if ALARM_HEADER in message.headers else message.key
 
 
 def new_message(queue: str, body: Any, key: str, when: datetime | Span | None) -> NewMessage:

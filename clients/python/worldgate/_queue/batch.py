@@ -4,7 +4,7 @@ from typing import Any, Generic, TypeVar, Unpack
 
 from google.protobuf.message import Message as Request
 
-from worldgate._client.queue import ALARM_HEADER, new_message
+from worldgate._client.queue import ALARM_HEADER, key_of, new_message
 from worldgate._client.run import Run, StartOptions, send_event_request, start_request
 from worldgate._errors import WorldgateError
 from worldgate._failures import printable
@@ -39,7 +39,7 @@ class Message(Generic[T]):
     @property
     def key(self) -> str:
         """The key of the alarm that this message is."""
-        return self._stored.key
+        return key_of(self._stored)
 
     @property
     def attempt(self) -> int:
