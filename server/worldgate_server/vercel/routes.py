@@ -13,6 +13,7 @@ from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Route
 
 from worldgate_server.errors import WorldError
+from worldgate_server.settings import GatewaySettings
 from worldgate_server.transports.http.endpoint import too_slow
 from worldgate_server.vercel.calls import Reference
 from worldgate_server.vercel.qstash import CALLBACK_PATH
@@ -54,7 +55,9 @@ def require_secret(request: Request, secret: SecretStr | None) -> None:
 
 
 async def release_timer(relay: Relay, request: Request) -> Response:
-    body = await read_body(request, relay.world.settings.http.read_timeout)
+    settings = relay.world.settings
+    assert isinstance(settings, GatewaySettings), "Only a Gateway and a VercelWorld have a relay."
+    body = await read_body(request, settings.http.read_timeout)
     if not (relay.qstash and relay.qstash.has_signed(request.headers.get("upstash-signature", ""), body)):
         return PlainTextResponse("The signature is not valid.", HTTPStatus.UNAUTHORIZED)
     if (reference := Reference.parse(body)) is None:
