@@ -216,3 +216,22 @@ def test_the_sync_classes_have_every_method_of_the_async_ones():
     for name in ("Client", "Run", "Queue", "Alarm"):
         methods = {method for method in vars(getattr(worldgate, name)) if not method.startswith("_")}
         assert methods <= set(dir(getattr(worldgate, f"Sync{name}")))
+
+
+async def test_an_argument_of_the_wrong_kind_is_named_and_nothing_is_sent(client):
+    jobs = client.queue("jobs")
+    for call, complaint in [
+        (lambda: client.start("flow", id=7), "run's ID is text, not int"),
+        (lambda: client.start("flow", attributes={"order": 7}), '"order" is text'),
+        (lambda: client.run(7).status(), "run's ID is text"),
+        (lambda: client.run("7").send_event("paid", id=7), "event's ID is text"),
+        (lambda: client.resume_hook(7), "token is text"),
+        (lambda: jobs.send("job", id=7), "command ID is text"),
+        (lambda: jobs.alarm(7).get(), "key is text"),
+        (lambda: jobs.send_many("job"), "not one str"),
+        (lambda: jobs.send_many({"job": 1}), "not one dict"),
+        (lambda: jobs.redrive("7"), "not one str"),
+    ]:
+        with pytest.raises(TypeError, match=complaint):
+            await call()
+    assert (await jobs.depth()).ready == 0

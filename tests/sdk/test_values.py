@@ -114,6 +114,15 @@ def text_for_bytes() -> bytes:
     return "abcd"
 
 
+@dataclass
+class Page:
+    lines: list[str]
+
+
+def bytes_for_text() -> dict[str, Page]:
+    return {"home": Page(["text", b"bytes"])}
+
+
 class Reading(BaseModel):
     value: float | None
 
@@ -133,6 +142,7 @@ def secret() -> SecretStr:
         (circular, "Circular"),
         (secret, "secret"),
         (text_for_bytes, "come back as bytes"),
+        (bytes_for_text, "come back as str"),
         (not_a_number, "NaN"),
         (lambda: [not_a_number()], "NaN"),
         (lambda: b"pixels", "-> bytes"),

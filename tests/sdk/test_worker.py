@@ -6,7 +6,7 @@ import pytest
 
 from tests.scenarios.marks import until_depth
 from tests.support import WORLDGATE, GatewayProcess, Process, eventually
-from worldgate import Batch, Client, FatalError, LeaseLost, Worker, consumer, workflow
+from worldgate import Batch, Client, FatalError, LeaseLost, Message, Worker, consumer, workflow
 from worldgate.v1 import queue_pb2
 from worldgate_server.transports.in_process import in_process_client
 
@@ -189,6 +189,31 @@ async def test_a_batch_is_retried_three_times_unless_its_error_is_fatal(local_wo
         await local_world.finish()
         (letter,) = [letter async for letter in client.queue("jobs").dead_letters()]
     assert (letter.attempts, letter.reason) == (attempts, f"{type(error).__name__}: down")
+
+
+@pytest.mark.parametrize("call", ["retry", "reject", "ack_and_start"])
+async def test_a_settlement_without_its_await_loses_no_message(local_world, call):
+    @consumer("jobs", max_retries=0)
+    async def forgetful(batch):
+        for message in batch:
+            if message.body:
+                getattr(message, call)("any").close()  # Closed only to spare the test Python's own warning.
+            else:
+                await message.ack()
+
+    async with local_world.running(forgetful) as client:
+        await client.queue("jobs").send_many([0, 1])
+        await local_world.settle()
+        (letter,) = [letter async for letter in client.queue("jobs").dead_letters()]
+    assert letter.body == 1 and f"`message.{call}` never ran" in letter.reason
+
+
+def test_a_consumer_of_single_messages_is_refused_at_once():
+    @consumer("jobs")
+    async def single(message: Message[str]): ...
+
+    with pytest.raises(TypeError, match=r"`message` as `Batch\[...\]`"):
+        Worker([single])
 
 
 def test_wrong_definitions_are_refused_at_once():

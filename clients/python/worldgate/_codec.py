@@ -1,7 +1,9 @@
 """Values to JSON payloads and back, by their declared types."""
 
+import dataclasses
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NewType, get_type_hints
@@ -36,8 +38,7 @@ class Codec:
                 read_back = self._adapter.validate_json(data)
                 if _MASKED_SECRET in data and read_back != value:
                     raise ValueError("it holds a secret. Pass a reference, and look the secret up in a step")
-                if {type(value), type(read_back)} == {str, bytes}:
-                    raise ValueError(f"{type(value).__name__} would come back as {type(read_back).__name__}")
+                _require_same_text(value, read_back)
             _require_finite(data)
             if value is not None and b"null" in data:
                 # A pydantic model writes NaN as null.
@@ -66,6 +67,29 @@ class Codec:
 
 
 UNTYPED = Codec(Any)
+
+
+def _require_same_text(value: Any, read_back: Any) -> None:
+    """pydantic lets str and bytes stand in for each other, which base64 turns into other content."""
+    # Some types, such as arrays, cannot say whether they are equal.
+    with suppress(Exception):
+        if value == read_back:
+            return
+    if {type(value), type(read_back)} == {str, bytes}:
+        raise ValueError(f"{type(value).__name__} would come back as {type(read_back).__name__}")
+    if isinstance(value, list | tuple) and isinstance(read_back, list | tuple):
+        for pair in zip(value, read_back, strict=False):
+            _require_same_text(*pair)
+    else:
+        before, after = _members(value), _members(read_back)
+        for name in before.keys() & after.keys():
+            _require_same_text(before[name], after[name])
+
+
+def _members(value: Any) -> dict[Any, Any]:
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    return value if isinstance(value, dict) else {}
 
 
 def _require_finite(data: bytes) -> None:

@@ -24,6 +24,8 @@ def duration(span: Span) -> Duration:
 
 
 def timestamp(moment: datetime) -> Timestamp:
+    if not isinstance(moment, datetime):
+        raise TypeError(f"A point in time is a datetime with a time zone, not {moment!r}.")
     if moment.tzinfo is None:
         raise ValueError(f"{moment} has no time zone. Give it one, such as tzinfo=UTC.")
     stamp = Timestamp()

@@ -6,6 +6,7 @@ from typing import Any, Self, TypeVar, Unpack, overload
 
 from google.protobuf.message import Message
 
+from worldgate._checks import require_text
 from worldgate._client.queue import Queue
 from worldgate._client.run import LONG_WAIT, Run, RunInfo, StartOptions, Status, start_request
 from worldgate._codec import UNTYPED, codec_of
@@ -117,6 +118,8 @@ class Client:
 
         A second value with the same `id` is dropped.
         """
+        require_text(token, "A hook's token")
+        require_text(id, "A value's ID")
         payload = UNTYPED.encode(value, "The hook's value")
         request = hooks_pb2.ResumeHookRequest(token=token, payload=payload, request_id=id or new_request_id())
         return (await self._gateway.call(request, hooks_pb2.ResumeHookResponse)).run_id

@@ -1,11 +1,12 @@
 """Handles on a queue and on its alarms."""
 
-from collections.abc import AsyncIterator, Iterable, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
 from worldgate._batches import MOST_ITEMS, batches
+from worldgate._checks import require_several, require_text
 from worldgate._codec import UNTYPED
 from worldgate._errors import InvalidValue, NotFound
 from worldgate._time import Span, duration, moment, timestamp
@@ -62,6 +63,7 @@ class Alarm:
     """At most one message for a key. The queue's consumer gets it when it is due, at least once."""
 
     def __init__(self, gateway: Gateway, queue: str, key: str) -> None:
+        require_text(key, "An alarm's key")
         if not key:
             raise ValueError("An alarm needs a key.")
         self._gateway = gateway
@@ -106,6 +108,10 @@ class Queue:
         self, bodies: Iterable[Any], *, ids: Iterable[str] | None = None, delay: Span | None = None
     ) -> list[str]:
         """Up to 1,000 messages or 3 MiB are one commit; more take several. `ids` has one for each body."""
+        if isinstance(bodies, Mapping):
+            raise TypeError("`bodies` is a list, not one dict, of which only the keys would be sent.")
+        require_several(bodies, "`bodies`")
+        require_several(ids, "`ids`")
         pairs = ((body, "") for body in bodies) if ids is None else zip(bodies, ids, strict=True)
         messages = [new_message(self.name, body, id, delay) for body, id in pairs]
         return [
@@ -132,6 +138,7 @@ class Queue:
     async def redrive(self, message_ids: Sequence[str] | None = None) -> int:
         """Puts these dead letters, or all, back in the queue with fresh attempts. Returns how many."""
         if message_ids is not None:
+            require_several(message_ids, "`message_ids`")
             starts = range(0, len(message_ids), MOST_ITEMS)
             return sum([(await self._redrive(message_ids[at : at + MOST_ITEMS])).redriven for at in starts])
         first = await self._redrive([])
@@ -152,6 +159,7 @@ def key_of(message: Message) -> str:
 
 
 def new_message(queue: str, body: Any, key: str, when: datetime | Span | None) -> NewMessage:
+    require_text(key, "A command ID")
     message = NewMessage(queue=queue, body=UNTYPED.encode(body, "The message"), key=key)
     if isinstance(when, datetime):
         message.not_before.CopyFrom(timestamp(when))

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, Generic, TypedDict, TypeVar
 
 from worldgate._batches import MOST_ITEMS
+from worldgate._checks import require_text
 from worldgate._codec import UNTYPED, Codec
 from worldgate._errors import RunCancelled, RunFailed
 from worldgate._failures import read_failure
@@ -53,6 +54,7 @@ class Run(Generic[Out]):
     """Holds only the ID, so any process can have one for the same run."""
 
     def __init__(self, gateway: Gateway, id: str, codec: Codec) -> None:
+        require_text(id, "A run's ID")
         self.id = id
         self._gateway = gateway
         self._codec = codec
@@ -170,6 +172,9 @@ def start_request(
 ) -> tuple[runs_pb2.StartRunRequest, Codec]:
     """Also gives the codec of the run's output."""
     target = Target.of(workflow, input, queue, returns)
+    require_text(id, "A run's ID")
+    for key, value in (attributes or {}).items():
+        require_text(value, f'The attribute "{key}"')
     request = runs_pb2.StartRunRequest(
         run_id=id,
         workflow_name=target.name,
@@ -184,6 +189,8 @@ def start_request(
 
 
 def send_event_request(run_id: str, name: str, value: Any, id: str) -> runs_pb2.SendEventRequest:
+    require_text(run_id, "A run's ID")
+    require_text(id, "An event's ID")
     payload = UNTYPED.encode(value, f'The event "{name}"')
     return runs_pb2.SendEventRequest(
         run_id=run_id, name=name, payload=payload, request_id=id or new_request_id()

@@ -1,6 +1,8 @@
 """The messages that a consumer gets, and the ways to settle them."""
 
-from typing import Any, Generic, TypeVar, Unpack
+from collections.abc import Callable, Coroutine
+from functools import wraps
+from typing import Any, Generic, TypeVar, Unpack, cast
 
 from google.protobuf.message import Message as Request
 
@@ -16,6 +18,24 @@ from worldgate.v1 import queue_pb2, runs_pb2
 from worldgate.v1.messages_pb2 import Delivery
 
 T = TypeVar("T")
+Method = TypeVar("Method", bound=Callable[..., Coroutine[Any, Any, Any]])
+
+
+def _must_be_awaited(method: Method) -> Method:
+    """Notes the call until it ends. Without its `await`, the batch's acknowledgement would lose the work."""
+
+    @wraps(method)
+    def call(message: "Message[Any]", /, *args: Any, **kwargs: Any) -> Coroutine[Any, Any, Any]:
+        async def settle() -> Any:
+            try:
+                return await method(message, *args, **kwargs)
+            finally:
+                message._unawaited = ""
+
+        message._unawaited = method.__name__
+        return settle()
+
+    return cast(Method, call)
 
 
 class Message(Generic[T]):
@@ -24,6 +44,7 @@ class Message(Generic[T]):
     def __init__(self, delivery: Delivery, body: T, gateway: Gateway, retry_delay: Span | None) -> None:
         self.body = body
         self.settled = False
+        self._unawaited = ""
         self._stored = delivery.message
         self._lease_token = delivery.lease_token
         self._gateway = gateway
@@ -52,16 +73,19 @@ class Message(Generic[T]):
             request = queue_pb2.AckRequest(lease_tokens=[self._lease_token], request_id=new_request_id())
             await self._settle(request, queue_pb2.AckResponse)
 
+    @_must_be_awaited
     async def retry(
         self, *, delay: Span | None = None, reason: str = "The consumer asked for a retry."
     ) -> None:
         """Has it delivered again, which spends an attempt."""
         await self._fail(reason, self._retry_delay if delay is None else delay, give_up=False)
 
+    @_must_be_awaited
     async def reject(self, reason: str) -> None:
         """Makes it a dead letter now."""
         await self._fail(reason, None, give_up=True)
 
+    @_must_be_awaited
     async def ack_and_start(
         self, workflow: Workflow[Any, Any] | str, input: Any = None, **options: Unpack[StartOptions]
     ) -> Run[Any]:
@@ -72,12 +96,14 @@ class Message(Generic[T]):
         response = await self._settle(request, runs_pb2.StartRunResponse)
         return Run(self._gateway, response.run.run_id, codec)
 
+    @_must_be_awaited
     async def ack_and_send_event(self, run_id: str, name: str, value: Any = None, *, id: str = "") -> None:
         """Acknowledges and sends an event in one commit. The run takes one event for each ID."""
         request = send_event_request(run_id, name, value, id or self.id)
         request.ack_lease_token = self._lease_token
         await self._settle(request, runs_pb2.SendEventResponse)
 
+    @_must_be_awaited
     async def ack_and_send(self, queue: str, body: Any, *, id: str = "", delay: Span | None = None) -> None:
         """Acknowledges and enqueues in one commit. The command ID defaults to this message's."""
         # In its own queue, that ID would make the new message a duplicate of this one.
@@ -112,9 +138,15 @@ class Batch(tuple[Message[T], ...]):
 
     async def ack(self) -> None:
         """Acknowledges, in one call, all that are not yet settled. So does returning from the consumer."""
+        self._require_all_awaited()
         if open := [message for message in self if not message.settled]:
             tokens = [message._lease_token for message in open]
             request = queue_pb2.AckRequest(lease_tokens=tokens, request_id=new_request_id())
             await open[0]._gateway.call(request, queue_pb2.AckResponse)
             for message in open:
                 message.settled = True
+
+    def _require_all_awaited(self) -> None:
+        for message in self:
+            if message._unawaited and not message.settled:
+                raise WorldgateError(f"`message.{message._unawaited}` never ran. Put `await` before it.")

@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, TypeVar, get_args, get_origin
 
 from worldgate._batches import MOST_ITEMS
 from worldgate._codec import Codec, codec_of, declared_type
@@ -39,7 +39,14 @@ class Consumer(Generic[T]):
     def codec(self) -> Codec:
         """By the `Batch[T]` annotation."""
         parameter = next(iter(inspect.signature(self.function).parameters))
-        return codec_of(next(iter(get_args(declared_type(self.function, parameter))), Any))
+        declared = declared_type(self.function, parameter)
+        kind = get_origin(declared) or declared
+        if isinstance(kind, type) and kind not in (Any, Batch):
+            raise TypeError(
+                f'The consumer of "{self.queue}" gets a batch of messages. '
+                f"Annotate `{parameter}` as `Batch[...]`, and loop over it."
+            )
+        return codec_of(next(iter(get_args(declared)), Any))
 
 
 def consumer(

@@ -65,6 +65,7 @@ class ConsumerSource(Source):
     async def _consume(self, batch: Batch[Any]) -> None:
         try:
             await self._consumer.function(batch)
+            batch._require_all_awaited()
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             task = asyncio.current_task()
             if task and task.cancelling():

@@ -57,6 +57,9 @@ class Worker:
         if concurrency < 1 or seconds(lease) <= 0:
             raise ValueError("`concurrency` and `lease` must be more than zero.")
         self.workflows, self.consumers = _sort_out(definitions)
+        for consumer in self.consumers.values():
+            # A wrong annotation is raised here, where a worker in the background would only log it.
+            _ = consumer.codec
         named = [queues] if isinstance(queues, str) else queues
         self.queues = sorted(
             {*named} or {workflow.queue or "default" for workflow in self.workflows.values()}

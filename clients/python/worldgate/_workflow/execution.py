@@ -140,9 +140,16 @@ class Execution:
         while True:
             await self._loop.create_future()
 
+    def require_own_code(self) -> None:
+        # Once closed, the code may be unwound by the garbage collector, on no loop at all.
+        if asyncio._get_running_loop() is not self._loop and not self._loop.closed:
+            raise NotReplayable(
+                "`step` works only in the workflow's own code, not inside a step's body. "
+                "Call it before `step.do`, and pass the value in."
+            )
+
     def _enter(self, key: str) -> None:
-        if asyncio.get_running_loop() is not self._loop:
-            raise NotReplayable("`step` works only in the workflow's own code, not inside a step's body.")
+        self.require_own_code()
         self.history.claim(key)
 
     def _leave(self, operation: Operation, channels: tuple[str, ...]) -> None:

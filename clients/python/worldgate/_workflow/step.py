@@ -8,6 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, TypeVar, TypeVarTuple, overload
 from uuid import UUID
 
+from worldgate._checks import require_text
 from worldgate._codec import Codec, codec_of, result_codec
 from worldgate._errors import HookConflict, InvalidValue, StepFailed, WaitTimeout
 from worldgate._failures import read_failure
@@ -79,7 +80,7 @@ class Step:
         A blocking function runs in a thread. `timeout` limits each attempt. The result has the function's
         return type, or `returns`. Raises StepFailed when the attempts are used up.
         """
-        if not callable(function):
+        if not callable(function) and isinstance(name, str):
             raise TypeError(
                 f'Give the step "{name}" a function, not its result: step.do(name, function, *args).'
             )
@@ -117,6 +118,7 @@ class Step:
     ) -> Coroutine[Any, Any, Any]:
         """Runs a workflow, of any language, as a run of its own and returns its output. Raises StepFailed."""
         target = Target.of(workflow, input, queue, returns)
+        require_text(id, "A child's ID")
         key = self._key("step", name)
         step_id = self._history.identify("step", key)
         child = log_pb2.ChildRun(
@@ -166,6 +168,7 @@ class Step:
         self, name: str, *, token: str | None = None, force: bool = False, returns: Any = Any
     ) -> Hook[Any]:
         """Claims a token, by default a random one. Raises HookConflict if it has an owner, unless `force`."""
+        require_text(token, "A hook's token")
         claim = await self._claim(name, log_pb2.HookCreated(token=token, force=force))
         return Hook(claim, codec_of(returns))
 
@@ -216,6 +219,8 @@ class Step:
 
     def _key(self, kind: str, name: str) -> str:
         """Counts when an operation is called, not when it is awaited, so keys follow the code's order."""
+        # A replay skips a step's body, so a use that was counted there would shift every later key.
+        self._execution.require_own_code()
         use = self._uses.get((kind, name), 0) + 1
         if use == 1:
             if not isinstance(name, str):
