@@ -10,16 +10,18 @@ from tests.support import WORLDGATE, Process
 from worldgate import Client
 
 LANGUAGES = ["python", "go"]
+ROOT = Path(__file__).parents[2]
 
 
 @pytest.fixture(scope="session")
 def worker_commands(tmp_path_factory):
-    """By language: the command of a worker that has the workflows and consumers of flows.py."""
+    """By language: the command of a worker that has the workflows and consumers of flows/."""
     twin = tmp_path_factory.mktemp("go") / "scenarioworker"
     build = ("go", "build", "-race", "-buildvcs=false", "-o", twin, "./internal/scenarioworker")
-    with Process(*build, env={"CGO_ENABLED": 1}, cwd=Path(__file__).parents[2] / "clients/go") as process:
+    with Process(*build, env={"CGO_ENABLED": 1}, cwd=ROOT / "clients/go") as process:
         assert process.wait(timeout=600) == 0, process.output
-    return {"python": (*WORLDGATE, "worker", "flows"), "go": (twin,)}
+    python = ("env", f"PYTHONPATH={ROOT}", *WORLDGATE, "worker", "tests.scenarios.flows")
+    return {"python": python, "go": (twin,)}
 
 
 @pytest.fixture(params=LANGUAGES)

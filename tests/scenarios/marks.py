@@ -1,11 +1,11 @@
 """Reading what a worker has done: its side effects, and its runs' logs."""
 
-from tests.scenarios.flows import Job
+from tests.scenarios.flows.job import Job
 from tests.support import eventually
 
 
 class Marks:
-    """The folder where the workflows of flows.py leave their marks."""
+    """The folder where the workflows of flows/ leave their marks."""
 
     def __init__(self, folder):
         self.folder = folder

@@ -1,4 +1,4 @@
-// Scenarioworker is the Go twin of tests/scenarios/flows.py, which says what each workflow does.
+// Scenarioworker is the Go twin of tests/scenarios/flows, which says what each workflow does.
 package main
 
 import (
