@@ -5,7 +5,11 @@ import (
 	"errors"
 	"runtime"
 	"slices"
+	"time"
 )
+
+// Code between two operations takes microseconds, unless it is blocked.
+const stalledAfter = 5 * time.Second
 
 // A branch is one line of a workflow's code. Its goroutine runs only between a resume and a park.
 type branch struct {
@@ -38,6 +42,7 @@ func (x *execution) spawn(code func()) *branch {
 }
 
 func (x *execution) resume(b *branch) {
+	defer time.AfterFunc(stalledAfter, x.warnOfStall).Stop()
 	x.current = b
 	if b.started {
 		b.resumed <- struct{}{}
@@ -47,6 +52,12 @@ func (x *execution) resume(b *branch) {
 	}
 	<-x.yielded
 	x.current = nil
+}
+
+// warnOfStall is all that can be done, since nothing can end a goroutine from outside.
+func (x *execution) warnOfStall() {
+	x.log.Warn("Workflow code is blocked outside a step, and holds its run. Keep channels, locks, time.Sleep and I/O "+
+		"inside steps, and wait for a branch with Get.", "run", x.runID)
 }
 
 // park gives up the current branch's turn until it is resumed. Goexit is how the SDK ends a branch,
@@ -221,6 +232,9 @@ func All[T any](futures ...*Future[T]) ([]T, error) {
 // First waits for one of the branches to end, and returns the index of the one that ended first. The
 // others go on. It panics if there are none.
 func First(futures ...Branch) (index int) {
+	if len(futures) == 0 {
+		panic("worldgate: First and Race need at least one branch")
+	}
 	branches := branchesOf(futures)
 	x := branches[0].x
 	x.mustEnter()

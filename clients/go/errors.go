@@ -135,6 +135,9 @@ const maxErrorBytes = 8000
 // describe cannot fail, whatever the error holds: fmt survives an Error method that panics.
 func describe(err error) Failure {
 	failure := Failure{Message: clip(fmt.Sprint(err), maxErrorBytes), Type: fmt.Sprintf("%T", err)}
+	if failure.Message == "<nil>" {
+		failure.Message = "the error is a <nil> " + failure.Type + ", which Go does not take for nil; return a plain nil"
+	}
 	if cause, ok := err.(panicError); ok {
 		failure.Type, failure.Stack = "panic", clip(cause.stack, maxErrorBytes)
 	} else if failed := within[*StepFailedError](err); failed != nil {

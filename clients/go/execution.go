@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"log/slog"
 	"runtime"
 	"slices"
 	"strconv"
@@ -25,6 +26,7 @@ type execution struct {
 	runID     string
 	info      *pb.GetInfoResponse
 	namespace string
+	log       *slog.Logger
 
 	uses     map[[2]string]int
 	branches []*branch // those that have not ended, and some that have
@@ -55,10 +57,10 @@ type waiter struct {
 	outcome *pb.Event
 }
 
-func newExecution(runID string, info *pb.GetInfoResponse, namespace string) *execution {
+func newExecution(runID string, info *pb.GetInfoResponse, namespace string, log *slog.Logger) *execution {
 	return &execution{
 		history: history{operations: map[address]*operation{}, received: map[address]*mailbox{}},
-		runID:   runID, info: info, namespace: namespace,
+		runID:   runID, info: info, namespace: namespace, log: log,
 		uses: map[[2]string]int{}, yielded: make(chan struct{}),
 	}
 }

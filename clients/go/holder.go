@@ -95,7 +95,7 @@ func (h *holder) load() error {
 		}
 		h.x.close()
 	}
-	h.x = newExecution(delivery.Message.RunId, info, w.client.namespace)
+	h.x = newExecution(delivery.Message.RunId, info, w.client.namespace, w.log)
 	if err := h.catchUp(delivery.Events, max(1, delivery.EventCount)); err != nil {
 		return err
 	}

@@ -64,10 +64,10 @@ func TestDefaultRetriesBackOff(t *testing.T) {
 
 func TestEveryWayForABodyToGoWrongIsRecorded(t *testing.T) {
 	for want, body := range map[string]func(context.Context) error{
-		"panic: boom":    func(context.Context) error { panic("boom") },
-		"runtime.Goexit": func(context.Context) error { runtime.Goexit(); return nil },
-		"<nil>":          func(context.Context) error { return (*fs.PathError)(nil) },
-		"\uFFFD\x00\x00": func(context.Context) error { return errors.New("\xff" + strings.Repeat("\x00", 2*maxPayload)) },
+		"panic: boom":         func(context.Context) error { panic("boom") },
+		"runtime.Goexit":      func(context.Context) error { runtime.Goexit(); return nil },
+		"<nil> *fs.PathError": func(context.Context) error { return (*fs.PathError)(nil) },
+		"\uFFFD\x00\x00":      func(context.Context) error { return errors.New("\xff" + strings.Repeat("\x00", 2*maxPayload)) },
 	} {
 		_, err := execute(t, func(step *worldgate.Step) (any, error) {
 			return nil, step.Run("odd", body, worldgate.Retry{Attempts: 2})
