@@ -4,6 +4,7 @@ import asyncio
 import base64
 import copy
 import json
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from datetime import timedelta
@@ -14,6 +15,7 @@ from urllib.parse import unquote
 from google.protobuf.message import Message
 
 from worldgate import Client, Consumer, Worker, Workflow
+from worldgate._time import Span, duration
 from worldgate.v1 import admin_pb2, hooks_pb2, queue_pb2
 from worldgate.v1.common_pb2 import Payload
 from worldgate.v1.runs_pb2 import StartRunRequest, WaitRunRequest
@@ -28,6 +30,8 @@ _LOOK_EVERY = 0.002
 class LocalWorld:
     def __init__(self, redis_url: str, *, namespace: str) -> None:
         self.namespace = namespace
+        self.patience = timedelta(seconds=10)
+        """How long a wait for a result or a stream goes on, in real time, while nothing can happen."""
         self._redis_url = redis_url
         self._skipped = timedelta(0)
         self._direct: Client
@@ -49,10 +53,12 @@ class LocalWorld:
         while await self._is_busy():
             await asyncio.sleep(_LOOK_EVERY)
 
-    async def skip(self, span: timedelta) -> None:
+    async def skip(self, span: Span) -> None:
         """Settles, moves the clock forward in one jump, and settles again."""
         await self.settle()
-        await self._direct.call(admin_pb2.SkipTimeRequest(duration=span), admin_pb2.SkipTimeResponse)
+        await self._direct.call(
+            admin_pb2.SkipTimeRequest(duration=duration(span)), admin_pb2.SkipTimeResponse
+        )
         await self.settle()
 
     async def finish(self) -> None:
@@ -63,9 +69,15 @@ class LocalWorld:
             await self.settle()
 
     async def call_webhook(
-        self, url: str, body: bytes = b"", *, method: str = "POST", headers: Mapping[str, str] | None = None
+        self,
+        url: str,
+        body: bytes | str = b"",
+        *,
+        method: str = "POST",
+        headers: Mapping[str, str] | None = None,
     ) -> None:
         """Gives a webhook its request, as the gateway's HTTP route would."""
+        body = body.encode() if isinstance(body, str) else body
         header = {name: [value] for name, value in (headers or {}).items()}
         fields = {"method": method, "url": url, "header": header, "body": base64.b64encode(body).decode()}
         payload = Payload(data=json.dumps({"request": fields}).encode(), content_type="application/json")
@@ -76,6 +88,21 @@ class LocalWorld:
 
     async def _is_busy(self) -> bool:
         return any(depth.ready or depth.leased for depth in await self._depths())
+
+    async def _standstill(self) -> str:
+        """Why nothing more can happen without the test's help, if that is so."""
+        response = await self._direct.call(queue_pb2.GetDepthRequest(), queue_pb2.GetDepthResponse)
+        untaken = set()
+        for queue in response.queues:
+            for lane in queue.lanes:
+                depth = lane.depth
+                if depth.leased or depth.delayed or (depth.ready and self._serves(queue.queue, lane)):
+                    return ""
+                if depth.ready:
+                    untaken.add(lane.workflow_name or queue.queue)
+        if untaken:
+            return f"Nothing takes the work of {', '.join(sorted(untaken))}. Give it to `running`."
+        return "Every run waits, with no time limit, for an event or a hook that nothing has sent."
 
     async def _skip_to_next_timer(self) -> None:
         request = admin_pb2.SkipTimeRequest()
@@ -115,13 +142,17 @@ class _SkippingWhileWaiting:
         # Asking without waiting tells for sure that a jump is needed, so other runs keep their timers.
         glance = copy.copy(request)
         glance.ClearField("wait")
-        was_quiet = False
+        was_quiet, last_sign = False, time.monotonic()
         while True:
             response = await self._connection.call(glance, response_type, 0)
             if _has_news(response):
                 return response
             if was_quiet:
                 await self._world._skip_to_next_timer()
+            if not (cause := was_quiet and await self._world._standstill()):
+                last_sign = time.monotonic()
+            elif time.monotonic() - last_sign > self._world.patience.total_seconds():
+                raise RuntimeError(f"The test would wait for ever. {cause}")
             await asyncio.sleep(_LOOK_EVERY)
             was_quiet = not await self._world._is_busy()
 

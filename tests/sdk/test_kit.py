@@ -3,6 +3,8 @@
 import sys
 from datetime import timedelta
 
+import pytest
+
 from tests.support import Process
 from worldgate import WaitTimeout, workflow
 
@@ -54,3 +56,21 @@ async def test_work_that_nobody_takes_does_not_stop_the_clock(local_world):
     async with local_world.running(approval) as client:
         await client.queue("mail").send("never consumed")
         assert await client.execute(approval) == "expired"
+
+
+@pytest.mark.parametrize(
+    ("wait", "cause"),
+    [
+        (lambda step: step.child("ask", approval), "the work of approval"),
+        (lambda step: step.wait_for_event("never"), "no time limit"),
+    ],
+)
+async def test_a_wait_that_nothing_can_end_fails_with_its_cause(local_world, wait, cause):
+    @workflow
+    async def flow(step):
+        await wait(step)
+
+    local_world.patience = timedelta(milliseconds=50)
+    async with local_world.running(flow) as client:
+        with pytest.raises(RuntimeError, match=cause):
+            await client.execute(flow)
