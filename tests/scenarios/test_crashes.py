@@ -63,6 +63,24 @@ async def test_sleeping_runs_finish_after_everything_is_killed(marks, start_work
     assert len(marks["before"]) == len(marks["after"]) == 1
 
 
+async def test_workers_carry_on_through_a_flush_and_a_restart_of_redis(marks, start_worker, own_redis):
+    with GatewayProcess(own_redis.url) as gateway, own_redis.client() as redis:
+        start_worker(**gateway.client_env("default"))
+        async with Client(gateway.address, token=gateway.token, namespace="default", timeout=60) as client:
+            held = await client.start(flows.gated, marks.job())
+            runs = [await client.start(flows.count, marks.job(50)) for _ in range(4)]
+            results = asyncio.gather(held.result(), *(run.result() for run in runs))
+            await marks.wait("entered")
+            redis.script_flush()
+            await marks.wait("add", 20)
+            await asyncio.to_thread(own_redis.restart)
+            marks.open_gate()
+
+            assert (await results)[1:] == [sum(range(51))] * 4
+    assert Counter(marks["add"]) == {str(i): 4 for i in range(1, 51)}
+    assert [len(marks[name]) for name in ("first", "entered", "last")] == [1, 1, 1]
+
+
 @pytest.mark.parametrize("lost", ["drop_requests", "drop_replies"])
 async def test_a_lost_report_is_repeated_and_the_step_is_not(client, marks, start_worker, gateway, lost):
     with FaultProxy(gateway.grpc_port) as proxy:
