@@ -49,7 +49,7 @@ class Gateway:
             from worldgate_server.vercel.routes import relay_routes
 
             self._relay = Relay(self.world)
-            self._callbacks = relay_routes(self._relay)
+            self._callbacks = relay_routes(self._relay, settings)
 
     @cached_property
     def app(self) -> ASGIApp:

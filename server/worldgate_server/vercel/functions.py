@@ -72,12 +72,13 @@ class VercelWorld:
 
 def HTTP(world: VercelWorld) -> ASGIApp:
     """The app that belongs at the base URL."""
-    return world.wrap(Starlette(routes=[workflow_routes(world, relay_routes(world.relay), rpc=True)]))
+    routes = workflow_routes(world, relay_routes(world.relay, world.settings), rpc=True)
+    return world.wrap(Starlette(routes=[routes]))
 
 
 def QStash(world: VercelWorld) -> ASGIApp:
     """The timer callback alone. It answers at any path, and belongs at `<base URL>/callbacks/qstash`."""
     if not world.relay.qstash:
         raise StartupError("qstash.token: is required. Set QSTASH_TOKEN.")
-    route = Route("/{path:path}", partial(release_timer, world.relay), methods=["POST"])
+    route = Route("/{path:path}", partial(release_timer, world.relay, world.settings), methods=["POST"])
     return world.wrap(Starlette(routes=[route]))

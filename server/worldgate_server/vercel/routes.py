@@ -22,12 +22,12 @@ from worldgate_server.vercel.relay import Relay
 _BODY_BYTES = 1 << 20
 
 
-def relay_routes(relay: Relay) -> list[Route]:
+def relay_routes(relay: Relay, settings: GatewaySettings) -> list[Route]:
     """Those that the settings allow, relative to the prefix."""
     routes = []
     if relay.qstash:
-        routes.append(Route(CALLBACK_PATH, partial(release_timer, relay), methods=["POST"]))
-    if relay.world.settings.vercel.cron_secret:
+        routes.append(Route(CALLBACK_PATH, partial(release_timer, relay, settings), methods=["POST"]))
+    if settings.vercel.cron_secret:
         routes.append(Route("/sweep", partial(_sweep, relay), methods=["GET"]))
     return routes
 
@@ -54,9 +54,7 @@ def require_secret(request: Request, secret: SecretStr | None) -> None:
         raise HTTPException(HTTPStatus.UNAUTHORIZED, "Send the header 'authorization: Bearer <secret>'.")
 
 
-async def release_timer(relay: Relay, request: Request) -> Response:
-    settings = relay.world.settings
-    assert isinstance(settings, GatewaySettings), "Only a Gateway and a VercelWorld have a relay."
+async def release_timer(relay: Relay, settings: GatewaySettings, request: Request) -> Response:
     body = await read_body(request, settings.http.read_timeout)
     if not (relay.qstash and relay.qstash.has_signed(request.headers.get("upstash-signature", ""), body)):
         return PlainTextResponse("The signature is not valid.", HTTPStatus.UNAUTHORIZED)
