@@ -1,6 +1,7 @@
 """Requests that are too large, too deep or too slow, and callers who leave."""
 
 import asyncio
+import base64
 import gzip
 from contextlib import asynccontextmanager
 
@@ -97,6 +98,25 @@ async def test_headers_that_never_end_are_dropped(impatient, sent):
 async def test_huge_headers_are_refused(gateway):
     async with socket_to(gateway, b"GET /healthz HTTP/1.1\r\nx: " + b"y" * (65 << 10)) as reader:
         assert b"headers are over 65536 bytes" in await reader.read()
+
+
+@pytest.mark.parametrize(
+    "rest", [b"content-length: 4\r\n\r\npaid", b"transfer-encoding: chunked\r\n\r\n4\r\npaid\r\n0\r\n\r\n"]
+)
+async def test_an_offer_to_upgrade_is_declined_and_the_body_kept(gateway, world, namespace, rest):
+    await world.create("r", b.hook_created("h", token="t", webhook={}))
+    offer = b"HTTP/1.1\r\nconnection: Upgrade, HTTP2-Settings\r\nupgrade: h2c\r\nhttp2-settings: AA\r\n"
+    webhook = f"POST /v1/workflow/namespaces/{namespace}/webhooks/t ".encode() + offer + rest
+    async with socket_to(gateway, webhook + b"GET /healthz " + offer + b"\r\n") as reader:
+        assert (await reader.readuntil(b"ok\n")).startswith(b"HTTP/1.1 202")
+    (stored,) = [event.payload for event in await world.log() if event.hook_received.request]
+    assert base64.b64decode(b.value(stored)["request"]["body"]) == b"paid"
+
+
+@pytest.mark.parametrize("sent", [b"CONNECT gateway:1 HTTP/1.1\r\n\r\n", b"hello\r\n\r\n"])
+async def test_what_is_no_plain_request_is_refused(gateway, sent):
+    async with socket_to(gateway, sent) as reader:
+        assert (await reader.read()).startswith(b"HTTP/1.1 400")
 
 
 async def test_a_receiver_that_leaves_gets_no_delivery(gateway, world, namespace):

@@ -10,12 +10,11 @@ from typing import Any
 
 import uvicorn
 from starlette.types import ASGIApp
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from worldgate_server.settings import GatewaySettings, TlsSettings
 from worldgate_server.startup import address_family, cannot_listen, reachable_address
+from worldgate_server.transports.http.protocol import bounded_protocol
 
-_HEAD_BYTES = 64 << 10
 # Longer than the idle time of clients and load balancers, so that it is they who close first.
 _KEEP_ALIVE_SECONDS = 95
 
@@ -36,7 +35,7 @@ class HttpServer:
         config = uvicorn.Config(
             app,
             # A moment later than the routes' own limit, so that a slow body gets their answer.
-            http=_bounded_protocol(settings.http.read_timeout.total_seconds() + 1),
+            http=bounded_protocol(settings.http.read_timeout.total_seconds() + 1),
             interface="asgi3",
             ws="none",
             lifespan="off",
@@ -70,52 +69,3 @@ def _tls(tls: TlsSettings, *, strangers: bool) -> dict[str, Any]:
     if tls.client_ca and not strangers:
         options |= {"ssl_ca_certs": str(tls.client_ca), "ssl_cert_reqs": ssl.CERT_REQUIRED}
     return options
-
-
-def _bounded_protocol(patience: float) -> type[asyncio.Protocol]:
-    class BoundedProtocol(HttpToolsProtocol):
-        """uvicorn itself would hold headers of any size, and wait for the rest of a request for ever."""
-
-        _head_bytes = 0
-        _deadline: asyncio.TimerHandle | None = None
-        _arriving = True
-
-        def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-            super().connection_made(transport)
-            self._deadline = self.loop.call_later(patience, transport.abort)
-
-        def connection_lost(self, exc: Exception | None) -> None:
-            super().connection_lost(exc)
-            self._stop_clock()
-
-        def data_received(self, data: bytes) -> None:
-            self._head_bytes += len(data)
-            self._arriving = True
-            super().data_received(data)
-            if self._head_bytes > _HEAD_BYTES:
-                self.send_400_response(f"The request's headers are over {_HEAD_BYTES} bytes.")
-            elif self._arriving and not self._deadline:
-                self._deadline = self.loop.call_later(patience, self.transport.abort)
-
-        def on_body(self, body: bytes) -> None:
-            self._head_bytes = 0
-            super().on_body(body)
-
-        def on_message_begin(self) -> None:
-            self._arriving = True
-            super().on_message_begin()
-
-        def on_message_complete(self) -> None:
-            self._head_bytes, self._arriving = 0, False
-            self._stop_clock()
-            super().on_message_complete()
-            if self.cycle.response_complete:
-                # The answer left before the body had arrived, and the rest of it stopped the idle timer.
-                self.on_response_complete()
-
-        def _stop_clock(self) -> None:
-            if self._deadline:
-                self._deadline.cancel()
-                self._deadline = None
-
-    return BoundedProtocol
