@@ -69,6 +69,8 @@ async def test_get_reads_and_never_writes(world, http):
         ('{"workflowName": "\\ud800"}', "workflowName"),
         ('{"workflowName": "w", "attributes": {"\\ud800": 1}}', "request"),
         ('{"\\ud800": 1}', "field"),
+        ('{"workflowName": "w", "runId": "a", "runId": "b"}', "'runId' twice"),
+        ('{"workflowName": "w", "runId": "a", "run_id": "b"}', "'runId' twice"),
         ("[]", "object"),
         ("", "JSON"),
     ],
@@ -77,6 +79,12 @@ async def test_json_that_would_be_misread_is_refused(world, http, body, named):
     error = refusal((await http.post(START, content=body, headers=JSON)).json())
     assert error.reason == "INVALID_ARGUMENT" and named in error.message
     assert await world.run_ids() == []
+
+
+@pytest.mark.parametrize("status", [True, 1.5])
+async def test_an_enum_is_not_guessed(http, status):
+    response = await http.post("/worldgate.v1.RunService/ListRuns", json={"statuses": [status]})
+    assert "RUN_STATUS_FAILED" in refusal(response.json()).message
 
 
 async def test_json_as_editors_save_it_and_gzipped(world, http):
@@ -92,6 +100,8 @@ async def test_json_as_editors_save_it_and_gzipped(world, http):
 async def test_wrong_doors_say_so(http):
     assert (await http.post("/worldgate.v1.ExchangeService/Exchange", json={})).status_code == 404
     assert "gRPC port" in (await http.post(START, headers={"content-type": "application/grpc"})).text
+    as_a_form = await http.post(START, data={"workflowName": "w"})
+    assert as_a_form.status_code == 415 and "content-type: application/json" in as_a_form.text
     odd = await http.post(START, json={"workflowName": "w"}, headers={b"worldgate-namespace": b"\xff"})
     assert refusal(odd.json()).detail.field == "worldgate-namespace"
 

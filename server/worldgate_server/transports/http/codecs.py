@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from functools import cache
 from typing import Any, TypeVar
 
@@ -36,12 +37,19 @@ class JsonCodec:
         return json.dumps(json_format.MessageToDict(message), separators=(",", ":")).encode()
 
     def decode(self, data: bytes | bytearray, message_class: type[M]) -> M:
-        fields, message = load_json(data), message_class()
+        fields, message = load_json(data, object_pairs_hook=_each_once), message_class()
         _check(fields, message.DESCRIPTOR, "request")
         try:
             return json_format.ParseDict(fields, message)
         except json_format.ParseError as error:
             raise invalid("request", str(error)[:400]) from None
+
+
+def _each_once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(members := dict(pairs)) < len(pairs):
+        ((repeated, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise invalid("request", f"has {repeated[:64]!r} twice")
+    return members
 
 
 @cache
@@ -59,8 +67,12 @@ def _check(fields: Any, descriptor: Any, name: str) -> None:
         if (field := _fields_of(descriptor).get(key)) is None:
             known = ", ".join(each.json_name for each in descriptor.fields) or "none"
             raise invalid(name, f"has no field {key[:64]!r}. Its fields are: {known}")
+        if key != field.json_name and field.json_name in fields:
+            raise invalid(name, f"has {field.json_name!r} twice, once as {key!r}")
         for item in value if field.is_repeated and isinstance(value, list) else [value]:
             if item is not None and field.message_type:
                 _check(item, field.message_type, field.name)
+            elif field.enum_type and isinstance(item, bool | float):
+                raise invalid(field.name, f"must be one of {', '.join(field.enum_type.values_by_name)}")
             elif field.type == field.TYPE_BYTES and isinstance(item, str) and not _BASE64.fullmatch(item):
                 raise invalid(field.name, "must be base64")

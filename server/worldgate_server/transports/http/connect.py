@@ -25,6 +25,8 @@ from worldgate_server.transports.http.limits import over_limit
 
 _caller: ContextVar[Caller] = ContextVar("caller")
 _SERVED = {path: method for path, method in METHODS.items() if not method.client_streaming}
+# What curl and fetch send unless told otherwise. The library would refuse them without a word.
+_UNCHOSEN_TYPES = (b"", b"application/x-www-form-urlencoded", b"text/plain;charset=UTF-8")
 
 
 class Connect:
@@ -39,6 +41,8 @@ class Connect:
             await plain_error(404, "not found")(scope, receive, send)
         elif content_type.lower().startswith(b"application/grpc") and b"grpc-web" not in content_type.lower():
             await plain_error(415, "Native gRPC is served on the gRPC port.")(scope, receive, send)
+        elif scope["method"] == "POST" and content_type in _UNCHOSEN_TYPES:
+            await plain_error(415, "Send the header 'content-type: application/json'.")(scope, receive, send)
         else:
             # The library takes headers for UTF-8, and fails on any that are not.
             headers = [(name, value.decode("latin-1").encode()) for name, value in scope["headers"]]
