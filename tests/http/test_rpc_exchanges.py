@@ -102,6 +102,20 @@ async def test_start_run(rpc, world):
         assert await rpc.refusal(method, **again) == ("conflict", "run_already_exists")
 
 
+@pytest.mark.parametrize("first", ["events.createRun", "client.runs.create"])
+async def test_starting_a_pending_run_again_leaves_it_one_delivery(rpc, world, first):
+    await rpc(first, RunID="r", WorkflowName=FLOW)
+    for _ in range(2):
+        refused = await rpc.refusal("client.runs.create", RunID="r", WorkflowName=FLOW)
+        assert refused == ("conflict", "run_already_exists")
+    assert [queue.depth.ready for queue in (await world.get_depth()).queues] == [1]
+    assert (await world.take(sdk="worldgate", workflow_names=[FLOW])).message.run_id == "r"
+
+
+async def test_a_wait_may_have_a_fraction_of_a_nanosecond(rpc, run):
+    assert await rpc("runs.waitForTerminalStatus", RunID="r", Timeout=1.001 * 1e6) == RUNNING
+
+
 async def test_wait_for_result(rpc, run):
     await rpc.append("r", "run_completed", data={"output": [True]})
     done = RUNNING | {"Status": "completed", "Output": Json([True]), "CompletedAt": TIME}

@@ -48,7 +48,10 @@ class Fields:
         raise self.mistyped(key, f"a whole number from {allowed[0]} to {allowed[-1]}")
 
     def duration(self, key: str, longest: timedelta) -> timedelta:
-        return min(timedelta(microseconds=max(self.integer(key), 0) / 1000), longest)
+        value = self._get(key)
+        # TypeScript multiplies milliseconds, which need not give a whole number.
+        nanoseconds = value if type(value) is float and abs(value) < _INT64.stop else self.integer(key)
+        return min(timedelta(microseconds=max(nanoseconds, 0) / 1000), longest)
 
     def time(self, key: str) -> datetime | None:
         if (value := self._get(key)) is None:

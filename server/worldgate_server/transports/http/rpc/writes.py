@@ -6,6 +6,7 @@ from worldgate.v1 import events_pb2, hooks_pb2, queue_pb2, runs_pb2
 from worldgate.v1.errors_pb2 import Reason
 from worldgate.v1.log_pb2 import RunCreated
 from worldgate.v1.messages_pb2 import DEDUPE_NONE, NewMessage
+from worldgate.v1.views_pb2 import RUN_STATUS_PENDING
 from worldgate_server.errors import WorldError
 from worldgate_server.transports.http.rpc import event_data, raw_json, records
 from worldgate_server.transports.http.rpc.errors import Failure
@@ -17,6 +18,8 @@ from worldgate_server.world import ids
 from worldgate_server.world.rules import MANAGED_SDK
 
 UINT32 = range(2**32)
+# An empty list would end all of a run's waits.
+_NO_WAIT = "no wait"
 
 
 def _new_run(fields: Fields) -> dict[str, Any]:
@@ -40,7 +43,11 @@ async def start_run(call: Session, fields: Fields) -> str:
         input=event_data.json_payload(fields.data("Input"), "Input"),
         start_on_latest=fields.flag("Latest"),
     )
-    _require_new(started := await call(request))
+    started = await call(request)
+    if started.replayed and started.run.status == RUN_STATUS_PENDING:
+        # `events.createRun` queues nothing, so its caller may have left the run without a delivery.
+        await call(runs_pb2.WakeRunRequest(run_id=started.run.run_id, wait_ids=[_NO_WAIT]))
+    _require_new(started)
     return str(started.run.run_id)
 
 
