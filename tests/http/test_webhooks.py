@@ -5,7 +5,7 @@ import pytest
 
 from tests.conformance import build as b
 from tests.http import flows
-from tests.support import eventually
+from tests.support import GatewayProcess, RedisProcess, eventually
 from tests.world.bench import bench
 
 
@@ -47,13 +47,14 @@ async def test_default_webhook(world, stranger, namespace):
 async def test_credentials_are_stored_only_when_asked_for(world, stranger):
     await webhook(world, keep_headers=["X-Gitlab-Token"])
     secret = ["cookie", "authorization", "proxy-authorization", "x-api-key", "x-vercel-oidc-token"]
-    await stranger.post(
-        "/webhooks/t", headers=dict.fromkeys([*secret, "x-gitlab-token", "stripe-signature"], "v")
-    )
+    secret += ["api_key", "ocp-apim-subscription-key", "x-functions-key", "x-amzn-oidc-data", "x-session-id"]
+    wanted = ["x-gitlab-token", "stripe-signature", "idempotency-key"]
+    await stranger.post("/webhooks/t", headers=dict.fromkeys([*secret, *wanted], "v"))
     header = (await stored_request(world))["header"]
     assert {name for name, values in header.items() if values == ["v"]} == {
         "X-Gitlab-Token",
         "Stripe-Signature",
+        "Idempotency-Key",
     }
 
 
@@ -156,3 +157,13 @@ async def test_an_unanswered_caller_gets_504_and_the_request_is_kept(impatient, 
         await webhook(world, manual=True)
         assert (await stranger.post(f"/v1/workflow/namespaces/{namespace}/webhooks/t")).status_code == 504
         assert (await stored_request(world))["method"] == "POST"
+
+
+async def test_a_waiting_caller_is_not_told_to_send_again_when_redis_goes(tmp_path):
+    with RedisProcess(tmp_path) as redis, GatewayProcess(redis.url, http_webhook_timeout="1h") as gateway:
+        public = gateway.http(token=None, base_url=f"{gateway.http_url}/v1/workflow")
+        async with bench(gateway, "default", None) as world, public as stranger:
+            await webhook(world, manual=True)
+            call = await waiting_caller(world, stranger)
+            redis.stop()
+            assert (await call).status_code == 504

@@ -23,7 +23,10 @@ from worldgate_server.auth.principal import DEFAULT_NAMESPACE, Principal
 from worldgate_server.errors import WorldError
 from worldgate_server.transports.http.endpoint import Backend, Endpoint, plain_error, while_connected
 
-_CREDENTIAL = re.compile("cookie|auth|api-?key|token|secret|password|credential|jwt|bypass|vercel-sc-headers")
+_CREDENTIAL = re.compile(
+    "cookie|auth|token|secret|password|credential|session|jwt|oidc|bypass|vercel-sc-headers"
+    "|(api|access|private|subscription|functions)[-_]?key"
+)
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)
 _FRAMING = {"connection", "content-length", "keep-alive", "trailer", "transfer-encoding", "upgrade"}
 _PRINTABLE = "".join(map(chr, range(0x20, 0x7F)))
@@ -74,8 +77,12 @@ class Webhooks(Endpoint):
         resume = ResumeHookRequest(token=hook.token, hook_id=hook.hook_id, payload=payload, request=True)
         slot = (await self._api.call(caller, resume)).slot
         if webhook.manual:
-            async with while_connected(request):
-                return await self._await_answer(caller, hook, slot)
+            try:
+                async with while_connected(request):
+                    return await self._await_answer(caller, hook, slot)
+            except WorldError as error:
+                # The request is stored, so no answer may suggest sending it again.
+                return _ended() if error.reason == Reason.REASON_RUN_NOT_FOUND else _unanswered()
         if webhook.HasField("response"):
             fixed = webhook.response
             return _answer(fixed.status, ((each.name, each.value) for each in fixed.headers), fixed.body)
@@ -86,21 +93,23 @@ class Webhooks(Endpoint):
         following = ListEventsRequest(run_id=hook.run_id, page=Page(cursor=str(slot)), omit_payloads=True)
         while (left := deadline - time.monotonic()) > 0 and not self._api.world.context.draining:
             following.wait.FromTimedelta(timedelta(seconds=left))
-            try:
-                news = await self._api.call(caller, following)
-            except WorldError as error:
-                if error.reason == Reason.REASON_RUN_NOT_FOUND:
-                    return plain_error(410, "the webhook has ended")
-                raise
-            for event in news.events:
+            for event in (await self._api.call(caller, following)).events:
                 kind, ours = event.WhichOneof("body"), event.correlation_id == hook.hook_id
                 if ours and event.hook_received.response_to == slot:
                     whole = await self._api.call(caller, GetEventRequest(run_id=hook.run_id, slot=event.slot))
                     return _recorded_answer(whole.event.payload)
                 if kind in _RUN_ENDS or (ours and kind == "hook_disposed"):
-                    return plain_error(410, "the webhook has ended")
+                    return _ended()
                 following.page.cursor = str(event.slot)
-        return plain_error(504, "the request was accepted, but not answered in time")
+        return _unanswered()
+
+
+def _ended() -> Response:
+    return plain_error(410, "the webhook has ended")
+
+
+def _unanswered() -> Response:
+    return plain_error(504, "the request was accepted, but not answered in time")
 
 
 def _stored_request(request: Request, body: bytes, webhook: Webhook) -> Payload:
