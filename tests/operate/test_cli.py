@@ -201,3 +201,20 @@ def test_the_shell_completes_commands():
 def test_the_commands_load_nothing_heavy_until_they_run():
     check = "import sys, worldgate_server.cli; print({'rich.table', 'jwt', 'grpc'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", check], text=True) == "set()\n"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ("runs", "cancel", "--all", "--yes", "--namespace", ""),
+        ("runs", "cancel", "--all", "--yes", "--address", ""),
+        ("runs", "send", "", "go"),
+        ("queues", "send", "", "1"),
+        ("queues", "redrive", "", "--all"),
+    ],
+)
+async def test_an_unset_shell_variable_changes_nothing(cli, world, arguments):
+    await world.start("r")
+    assert "empty" in (await cli(*arguments, code=2)).stderr
+    assert not (await world.run()).HasField("completed_at")
+    assert [queue.depth.ready for queue in (await world.get_depth()).queues] == [1]

@@ -13,10 +13,10 @@ from typing import Annotated, NoReturn
 from typer import Argument, Option
 
 from worldgate.v1.common_pb2 import Payload
-from worldgate_server.cli.operate.remote import CommandError
+from worldgate_server.cli.operate.remote import CommandError, not_empty
 from worldgate_server.durations import parse_duration
 
-RunId = Annotated[str, Argument(metavar="RUN", help="The run's ID.")]
+RunId = Annotated[str, Argument(metavar="RUN", help="The run's ID.", callback=not_empty)]
 Value = Annotated[str | None, Argument(metavar="JSON", help="The value, or - to read standard input.")]
 File = Annotated[Path | None, Option("--file", "-f", help="Read the value from this file.")]
 AsText = Annotated[bool, Option("--text", help="The value is plain text: send it as a JSON string.")]

@@ -8,10 +8,10 @@ from worldgate._batches import batches
 from worldgate.v1 import queue_pb2 as pb
 from worldgate.v1.messages_pb2 import NewMessage
 from worldgate_server.cli.operate import inputs
-from worldgate_server.cli.operate.remote import CommandError, ExitCode, Session
+from worldgate_server.cli.operate.remote import CommandError, ExitCode, Session, not_empty
 from worldgate_server.cli.operate.wording import counted, payload_text, relative, shortened, span
 
-Queue = Annotated[str, Argument(help="The queue's name.")]
+Queue = Annotated[str, Argument(help="The queue's name.", callback=not_empty)]
 
 _BATCH_BYTES = 3 << 20
 

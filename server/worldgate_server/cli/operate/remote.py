@@ -9,7 +9,7 @@ from enum import IntEnum
 from typing import Annotated, Any
 
 from google.protobuf.message import Message
-from typer import Exit, Option
+from typer import BadParameter, Exit, Option
 
 from worldgate import AccessDenied, CallError, Client, InvalidArgument, NotFound, Unavailable
 from worldgate_server.cli.operate.output import Output, visible
@@ -82,13 +82,23 @@ class Session:
             request.page.cursor = response.page.cursor
 
 
+def not_empty(value: str | None) -> str | None:
+    """An unset shell variable must not send a command to the default gateway, namespace or queue."""
+    if value == "":
+        raise BadParameter("is empty")
+    return value
+
+
 def _shared_flags(
     *,
     as_json: Annotated[bool, Option("--json", help="Print JSON, one object a line.")] = False,
     address: Annotated[
-        str | None, Option(help="The gateway's gRPC host:port.", show_default="WORLDGATE_ADDRESS")
+        str | None,
+        Option(help="The gateway's gRPC host:port.", show_default="WORLDGATE_ADDRESS", callback=not_empty),
     ] = None,
-    namespace: Annotated[str | None, Option("--namespace", "-n", show_default="WORLDGATE_NAMESPACE")] = None,
+    namespace: Annotated[
+        str | None, Option("--namespace", "-n", show_default="WORLDGATE_NAMESPACE", callback=not_empty)
+    ] = None,
 ) -> None: ...
 
 
