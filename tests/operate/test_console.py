@@ -201,6 +201,33 @@ async def test_a_long_log_draws_few_rows_and_follows_the_keyboard(page, visit, w
     await expect(page.get_by_role("option")).to_have_count(1)
 
 
+async def test_long_names_and_errors_fit_a_laptop_and_no_page_overflows_a_phone(page, visit, world):
+    attributes = {"customer": "ada@example.com", "region": "europe-west", "shop": "lisbon"}
+    started = await world.start(
+        "", workflow_name=f"example.com/{'shop/' * 9}flows.Ship", attributes=attributes
+    )
+    await world.append(started.run.run_id, b.run_failed(data={"message": "The card was declined. " * 9}))
+
+    def overflow(selector):
+        return page.locator(selector).evaluate("box => box.scrollWidth - box.clientWidth")
+
+    await page.set_viewport_size({"width": 1100, "height": 700})
+    await visit("runs")
+    await expect(page.locator("td .error")).to_be_in_viewport(ratio=1)
+    assert await overflow("section.card") == 0
+    await page.set_viewport_size({"width": 360, "height": 700})
+    for path in "runs", f"runs/{started.run.run_id}", "queues/default", "workers":
+        await visit(path)
+        await expect(page.locator("td, .empty").first).to_be_visible()
+        assert await overflow("html") == 0, path
+
+
+async def test_an_empty_page_suggests_a_command_for_its_namespace(page, visit, namespace):
+    await visit("runs")
+    command = f"WORLDGATE_NAMESPACE={namespace} worldgate runs start WORKFLOW"
+    await expect(page.locator(".empty code")).to_have_text(command)
+
+
 async def test_a_stream_is_followed_live(page, visit, world):
     await world.create("r")
     await visit("runs/r?tab=streams")

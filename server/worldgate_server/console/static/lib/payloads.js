@@ -71,5 +71,5 @@ export function errorOf(payload) {
 export function errorView(payload) {
   if (!payload) return h("p.muted", null, "No error was recorded");
   const { headline, stack } = errorOf(payload);
-  return h("pre", null, h("span.error", null, headline), stack && `\n\n${stack}`);
+  return h("pre", null, h("span.error", null, headline), stack && h("span.trace", { tabIndex: 0 }, stack));
 }

@@ -1,7 +1,7 @@
 // The parts that pages are made of.
 
 import { fill, h } from "./dom.js";
-import { link } from "./routes.js";
+import { link, namespace } from "./routes.js";
 
 const TOAST_MS = 6000;
 
@@ -12,7 +12,11 @@ export const card = (title, ...content) =>
   h("section.card", null, h("h2", null, title), h("div.content", null, content));
 
 export const empty = (title, advice, command) =>
-  h("div.empty", null, h("h3", null, title), h("p", null, advice), command && h("code", null, command));
+  h("div.empty", null, h("h3", null, title), h("p", null, advice), command && h("code", null, inNamespace(command)));
+
+// An address can name anything, and only a valid namespace is fit to be pasted into a shell.
+const inNamespace = (command) =>
+  /^(?!default$)[\w.-]+$/.test(namespace()) ? `WORLDGATE_NAMESPACE=${namespace()} ${command}` : command;
 
 export const heading = (title, subtitle, ...actions) =>
   h(

@@ -9,7 +9,14 @@ import { currentRoute, link } from "../lib/routes.js";
 import { badge, empty, heading, pager, runLink, table, tag } from "../lib/widgets.js";
 import { runFilters, searchRequest } from "./run-filters.js";
 
-const COLUMNS = { Status: "narrow", Run: "wide", Workflow: "", Details: "wide", Created: "number", Took: "number" };
+const COLUMNS = {
+  Status: "narrow",
+  Run: "identifier",
+  Workflow: "qualified",
+  Details: "rest",
+  Created: "number",
+  Took: "number",
+};
 
 export function attributeLinks(run) {
   const pairs = Object.entries(run.attributes ?? {})
@@ -66,11 +73,13 @@ export function runsPage(_route, signal) {
 const cells = (run) => [
   badge(word(run.status)),
   runLink(run.runId),
-  run.workflowName,
-  [attributeLinks(run), run.error && h("span.error", null, errorOf(run.error).headline.slice(0, 200))],
+  h("bdi", { title: run.workflowName }, run.workflowName),
+  [run.error && errorLine(errorOf(run.error).headline.slice(0, 500)), attributeLinks(run)],
   time(run.createdAt),
   took(run),
 ];
+
+const errorLine = (text) => h("p.error.text", { title: text }, text);
 
 const nothing = (isFiltered) =>
   isFiltered
