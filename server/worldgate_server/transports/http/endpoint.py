@@ -76,6 +76,9 @@ def bounded(scope: Scope, receive: Receive, settings: GatewaySettings, limit_nam
         size, complete = size + len(message.get("body", b"")), not message.get("more_body")
         if size > limit:
             raise over_limit(limit_name, limit)
+        if complete and not size and message["type"] == "http.request" and declared.strip(b"0"):
+            # Where the routes are mounted on a plain uvicorn, an offer to upgrade does that.
+            raise invalid("request", "lost its body on the way. Send it without the header 'upgrade'")
         return message
 
     return receive_within_bounds
