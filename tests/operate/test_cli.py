@@ -160,6 +160,11 @@ async def test_a_minted_token_allows_only_what_was_asked(cli, namespace):
     await cli("runs", "start", "flow", code=4, WORLDGATE_TOKEN=token)
 
 
+async def test_a_token_is_for_the_namespace_that_the_other_commands_use(cli, namespace):
+    (minted,) = objects(await cli("token", "--scope", "read", "--json", WORLDGATE_JWT_SECRET=JWT_SECRET))
+    assert minted["namespaces"] == [namespace]
+
+
 async def test_hostile_text_stays_text(cli, client):
     run = await client.start(flows.order, HOSTILE, id=HOSTILE, attributes={HOSTILE: HOSTILE})
     with pytest.raises(RunFailed):

@@ -23,7 +23,13 @@ def token(
     scope: Annotated[list[Scope], Option(case_sensitive=False, help="What it allows. Repeatable.")],
     namespace: Annotated[
         list[str] | None,
-        Option("--namespace", "-n", help="Where, or * for everywhere. Repeatable.", show_default="default"),
+        Option(
+            "--namespace",
+            "-n",
+            help="Where, or * for everywhere. Repeatable.",
+            envvar="WORLDGATE_NAMESPACE",
+            show_default="default",
+        ),
     ] = None,
     expires: Annotated[str, Option(help="How long it lasts, as in 15m or 30d.")] = "1h",
     config: options.Config = None,
