@@ -51,10 +51,14 @@ async def test_the_routes_mount_in_fastapi(tmp_path, redis, gateway, world, name
                 assert got.json()["output"]["Status"] == "pending"
             got = await http.post("/worldgate/worldgate.v1.RunService/GetRun", json={"runId": "r"})
             assert got.json()["run"]["runId"] == "r"
-            with socket.create_connection(("127.0.0.1", port)) as java:
-                offer = b"host: a\r\nconnection: upgrade\r\nupgrade: h2c\r\ncontent-length: 4\r\n\r\npaid"
-                java.sendall(b"POST /hooks/webhooks/a%2F1 HTTP/1.1\r\n" + offer)
-                assert java.recv(4096).startswith(b"HTTP/1.1 400")
+            offer = b"POST /hooks/webhooks/a%2F1 HTTP/1.1\r\nconnection: upgrade\r\nupgrade: h2c\r\n"
+            for body in (
+                b"content-length: 1\r\n\r\nx",
+                b"transfer-encoding: chunked\r\n\r\n1\r\nx\r\n0\r\n\r\n",
+            ):
+                with socket.create_connection(("127.0.0.1", port)) as java:
+                    java.sendall(offer + body)
+                    assert java.recv(4096).startswith(b"HTTP/1.1 400")
             for path in (
                 "/hooks/webhooks/a%2F1",
                 f"/worldgate/v1/workflow/namespaces/{namespace}/webhooks/b%2F1",

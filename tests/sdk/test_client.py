@@ -235,3 +235,28 @@ async def test_an_argument_of_the_wrong_kind_is_named_and_nothing_is_sent(client
         with pytest.raises(TypeError, match=complaint):
             await call()
     assert (await jobs.depth()).ready == 0
+
+
+async def test_a_gateway_that_fails_is_not_taken_for_a_missing_one(redis):
+    with GatewayProcess(redis.url, auth_check="builtins:int") as gateway:
+        async with Client(gateway.address, token="no number", timeout=2) as client:
+            with pytest.raises(Unavailable, match="says: Internal error"):
+                await client.run("r").status()
+
+
+async def test_a_failed_steps_stack_begins_at_its_body(client):
+    def blocking():
+        raise worldgate.FatalError("no")
+
+    async def awaited():
+        blocking()
+
+    @workflow
+    async def stacks(step):
+        failures = await asyncio.gather(
+            *(step.do("s", body) for body in (blocking, awaited)), return_exceptions=True
+        )
+        return [failure.stack.splitlines()[1].rpartition(" in ")[2] for failure in failures]
+
+    async with Worker([stacks], client=client):
+        assert await client.execute(stacks) == ["blocking", "awaited"]

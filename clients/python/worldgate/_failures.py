@@ -8,6 +8,7 @@ from worldgate._errors import StepFailed
 from worldgate.v1.common_pb2 import Payload
 
 _MOST_CHARACTERS = 8000
+_PLUMBING = ("worldgate", "worldgate._worker", "worldgate._workflow", "asyncio", "concurrent.futures")
 
 
 def printable(text: str) -> str:
@@ -22,13 +23,21 @@ def describe(error: BaseException) -> str:
         return type(error).__name__
 
 
+def _stack(error: BaseException) -> str:
+    """It begins at the user's code, without the frames that led there."""
+    first = error.__traceback__
+    while first and first.tb_next and first.tb_frame.f_globals.get("__package__") in _PLUMBING:
+        first = first.tb_next
+    return "".join(traceback.format_exception(type(error), error, first))
+
+
 def record_failure(error: BaseException, max_bytes: int) -> Payload:
     # A character takes up to six bytes in JSON, and there are three texts.
     room = min(_MOST_CHARACTERS, max_bytes // 20)
     if isinstance(error, StepFailed):
         kind, stack = error.type, error.stack
     else:
-        kind, stack = type(error).__name__, "".join(traceback.format_exception(error))
+        kind, stack = type(error).__name__, _stack(error)
     fields = {"message": describe(error)[:room], "type": kind[:room], "stack": stack[-room:]}
     return Payload(data=printable(json.dumps(fields, ensure_ascii=False)).encode(), content_type=JSON)
 

@@ -171,14 +171,15 @@ class _Stream:
                 for reply in frame.replies:
                     self._answer(reply)
         except grpc.aio.AioRpcError as error:
-            self._break(self._error_of_status(error.code(), error.details() or ""))
+            is_typed = "grpc-status-details-bin" in (error.trailing_metadata() or ())
+            self._break(self._error_of_status(error.code(), error.details() or "", is_typed))
         finally:
             self._break(self._unreachable("it ended the stream"))
 
     def _answer(self, reply: Reply) -> None:
         refused = reply.HasField("refusal")
         if refused and reply.refusal.detail.reason == Reason.REASON_UNAUTHENTICATED:
-            self._break(self._error_of_status(grpc.StatusCode.UNAUTHENTICATED, reply.refusal.message))
+            self._break(self._error_of_status(grpc.StatusCode.UNAUTHENTICATED, reply.refusal.message, True))
         elif (entry := self._pending.pop(reply.id, None)) and not entry[0].done():
             if refused:
                 entry[0].set_exception(error_of(reply.refusal))
@@ -219,7 +220,8 @@ class _Stream:
             reason="UNAVAILABLE",
         )
 
-    def _error_of_status(self, code: grpc.StatusCode, details: str) -> CallError:
+    def _error_of_status(self, code: grpc.StatusCode, details: str, is_typed: bool) -> CallError:
+        """Only the gateway's own errors are typed."""
         # A token that was good on this stream has expired, and the next stream may have a fresh one.
         if code == grpc.StatusCode.UNAUTHENTICATED and self.info is None:
             return AccessDenied(
@@ -233,8 +235,10 @@ class _Stream:
             return InvalidArgument(details, reason=code.name)
         if code == grpc.StatusCode.UNIMPLEMENTED:
             return CallError(f"The gRPC server at {self._address} is not a Worldgate gateway.")
+        if is_typed:
+            return Unavailable(f"The gateway at {self._address} says: {details}", reason="UNAVAILABLE")
         # gRPC chains its causes with colons, and the last is the one that helps.
-        return self._unreachable(details.rpartition(": ")[2].rstrip("."))
+        return self._unreachable(details.rpartition(": ")[2].rstrip(".]"))
 
 
 def _open_channel(address: str, endpoint: Endpoint) -> grpc.aio.Channel:

@@ -59,7 +59,9 @@ def bounded(scope: Scope, receive: Receive, settings: GatewaySettings, limit_nam
     limit: int = getattr(settings.limits, limit_name)
     patience = settings.http.read_timeout.total_seconds()
     deadline = asyncio.get_running_loop().time() + patience
-    declared = next((value for name, value in scope["headers"] if name == b"content-length"), b"")
+    headers = dict(scope["headers"])
+    declared = headers.get(b"content-length", b"")
+    expects_body = declared.strip(b"0") or (b"transfer-encoding" in headers and b"upgrade" in headers)
     size, complete = 0, False
 
     async def receive_within_bounds() -> Message:
@@ -76,7 +78,7 @@ def bounded(scope: Scope, receive: Receive, settings: GatewaySettings, limit_nam
         size, complete = size + len(message.get("body", b"")), not message.get("more_body")
         if size > limit:
             raise over_limit(limit_name, limit)
-        if complete and not size and message["type"] == "http.request" and declared.strip(b"0"):
+        if complete and not size and message["type"] == "http.request" and expects_body:
             # Where the routes are mounted on a plain uvicorn, an offer to upgrade does that.
             raise invalid("request", "lost its body on the way. Send it without the header 'upgrade'")
         return message
