@@ -8,13 +8,14 @@ export GOTOOLCHAIN := auto
 GO_PLUGINS := google.golang.org/protobuf/cmd/protoc-gen-go@v1.36.12 \
 	google.golang.org/grpc/cmd/protoc-gen-go-grpc@v1.6.2 \
 	connectrpc.com/connect/cmd/protoc-gen-connect-go@v1.21.1
+RESTATE := @restatedev/restate-server@1.8.1
 NPM_FLAGS := --no-audit --no-fund --no-update-notifier --ignore-scripts --prefer-offline --loglevel=error
 TYPESCRIPT := clients/typescript
 TYPESCRIPT_TOOLS := $(TYPESCRIPT)/node_modules/.installed
 SDK_APP := tests/official_sdks/app
 SDK_PROJECTS := $(SDK_APP) tests/official_sdks/suite
 
-.PHONY: official-sdks demo test lint format generate redis go node cc chromium curl jq
+.PHONY: official-sdks demo test bench lint format generate redis go node cc chromium postgres strace temporal curl jq
 
 demo: .venv/runtime redis
 	$(BIN)/python examples/captions/demo.py
@@ -22,6 +23,10 @@ demo: .venv/runtime redis
 test: .venv/development redis go node cc chromium curl jq official-sdks tests/http/node/node_modules/.installed
 	$(BIN)/pytest --numprocesses 2 --dist loadfile
 	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race -count=1 ./...
+
+# To take only some measures: make bench MEASURES="worldgate restate"
+bench: .venv/development .tools/peers/.installed .tools/restate/.installed redis go postgres strace temporal
+	$(BIN)/python -m benchmarks $(MEASURES)
 
 lint: .venv/development .tools/plugins $(TYPESCRIPT_TOOLS)
 	$(BIN)/ruff check
@@ -44,8 +49,12 @@ format: .venv/development go
 generate: .venv/development .tools/plugins $(TYPESCRIPT_TOOLS)
 	scripts/generate
 
-redis go node cc chromium curl jq:
+redis go node cc chromium curl jq postgres strace:
 	@scripts/install $@
+
+# Not every machine has a build of it. The benchmark then leaves it out.
+temporal:
+	-@scripts/install $@
 
 $(BIN)/pip:
 	@PYTHON=$(PYTHON) scripts/install venv
@@ -85,4 +94,15 @@ $(SDK_PROJECTS:%=%/node_modules/.adapter): %/node_modules/.adapter: %/node_modul
 .tools/plugins: Makefile | go
 	@echo "Installing the Go protobuf plugins into .tools"
 	@for plugin in $(GO_PLUGINS); do CGO_ENABLED=0 GOBIN="$(CURDIR)/.tools/bin" go install $$plugin || exit 1; done
+	@touch $@
+
+.tools/peers/.installed: benchmarks/peers/requirements.txt | $(BIN)/pip
+	@echo "Installing the other engines' Python SDKs into .tools/peers"
+	@$(BIN)/python -m venv .tools/peers
+	@.tools/peers/bin/pip install --quiet --disable-pip-version-check --requirement $<
+	@touch $@
+
+.tools/restate/.installed: Makefile | node
+	@echo "Installing Restate into .tools/restate"
+	@npm install --no-package-lock $(NPM_FLAGS) --prefix .tools/restate $(RESTATE)
 	@touch $@

@@ -1,6 +1,8 @@
 """`python -m benchmarks [NAME...]` takes the measures in turn, and writes a table and a plot."""
 
 import json
+import shutil
+import statistics
 import subprocess
 import sys
 import time
@@ -27,6 +29,9 @@ MEASURES = {
     "idle-readers": "measures.waiting:idle_readers",
     "timers": "measures.waiting:timers",
 }
+# A shared machine's speed drifts, so the two that the targets compare take turns, and the medians count.
+_RIVALS = ["worldgate", "restate"]
+_TURNS = 3
 RESULTS = ROOT / "benchmarks/results"
 _PEERS_PYTHON = TOOLS / "peers/bin/python"
 
@@ -40,28 +45,38 @@ def take(name: str) -> Figures:
     return figures
 
 
+def medians(turns: list[Figures]) -> Figures:
+    return {
+        key: value if isinstance(value, str) else statistics.median(float(turn[key]) for turn in turns)
+        for key, value in turns[0].items()
+    }
+
+
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(MEASURES):
         sys.exit(f"There is no measure {', '.join(sorted(unknown))}. Choose from: {' '.join(MEASURES)}")
     if not names:
         names = list(MEASURES)
-        if not (TOOLS / "bin/temporal").exists():
+        if not shutil.which("temporal"):
             print("Leaving out Temporal, of which no native build was found for this machine.")
             names.remove("temporal")
     RESULTS.mkdir(exist_ok=True)
-    results = {}
+    if set(_RIVALS) <= set(names):
+        names = _RIVALS * _TURNS + [name for name in names if name not in _RIVALS]
+    turns: dict[str, list[Figures]] = {name: [] for name in names}
     for number, name in enumerate(names, 1):
         print(f"[{number}/{len(names)}] {name} ", end="", flush=True)
         start = time.monotonic()
-        results[name] = take(name)
-        shown = ", ".join(f"{key} {report.number(value)}" for key, value in results[name].items())
+        turns[name].append(figures := take(name))
+        shown = ", ".join(f"{key} {report.number(value)}" for key, value in figures.items())
         print(f"({time.monotonic() - start:.0f} s): {shown}", flush=True)
 
+    results = {name: medians(taken) for name, taken in turns.items()}
     table = report.tables(results)
     (RESULTS / "table.md").write_text(table)
     print(f"\n{table}")
     if engines := {label: results[name] for name, label in report.ENGINES.items() if name in results}:
-        plot = [_PEERS_PYTHON, "-m", "benchmarks.plot", RESULTS / "plot.svg"]
+        plot = (_PEERS_PYTHON, "-m", "benchmarks.plot", RESULTS / "plot.svg")
         subprocess.run(plot, cwd=ROOT, input=json.dumps(engines), text=True, check=True)
     print(f"The results are in {RESULTS.relative_to(ROOT)}.")
 

@@ -14,9 +14,9 @@ Figures = dict[str, float | str]
 
 IN_FLIGHT = 50
 BURSTS = 3
-BURST_SECONDS = float(os.environ.get("BURST_SECONDS", 5))
+BURST_SECONDS = float(os.environ.get("BURST_SECONDS", 2))
 _LATENCY_SAMPLES = 1000
-_LATENCY_SECONDS = 20
+_LATENCY_SECONDS = 5
 
 
 async def rate(work: Callable[[], Awaitable[object]], seconds: float, in_flight: int = IN_FLIGHT) -> float:
@@ -49,7 +49,7 @@ async def latencies(work: Callable[[], Awaitable[object]], samples: int = _LATEN
 
 
 def percentiles(values: Sequence[float]) -> Figures:
-    cuts = statistics.quantiles(values, n=100)
+    cuts = statistics.quantiles(values, n=100, method="inclusive")
     return {"p50_ms": cuts[49], "p99_ms": cuts[98]}
 
 
@@ -61,9 +61,9 @@ async def measure_workflows(execute: Callable[[], Awaitable[object]], server: ps
             raise AssertionError(f"A workflow returned {result!r}, not 3.")
 
     await checked()
-    await asyncio.sleep(3)
+    await asyncio.sleep(2)
     idle = megabytes(*family(server))
-    await latencies(checked, 50)
+    await latencies(checked, 20)
     one_at_a_time = percentiles(await latencies(checked))
 
     ours = family(psutil.Process())

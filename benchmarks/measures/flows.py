@@ -21,6 +21,11 @@ async def three(step: Step, number: int) -> int:
 
 
 @workflow
+async def stepless(step: Step, number: int) -> int:
+    return number
+
+
+@workflow
 async def long(step: Step, steps: int) -> tuple[float, float]:
     """The seconds that the first hundred steps took, and the last."""
     times = [await step.do("clock", clock) for _ in range(steps)]

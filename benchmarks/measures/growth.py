@@ -1,30 +1,40 @@
-"""Whether costs stay level as a run, or the database, grows."""
+"""Whether costs stay level as a run, or the database, grows.
+
+A shared machine's speed drifts, so the small case is always timed right beside the large one.
+"""
 
 import asyncio
 import statistics
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from benchmarks.measures.flows import long, sleeper, three
+from benchmarks.measures.flows import long, sleeper, stepless
 from benchmarks.measures.stack import Stack, stack
 from benchmarks.processes import megabytes, once_ready
-from benchmarks.workload import IN_FLIGHT, Figures, latencies
+from benchmarks.workload import Figures, latencies
 from worldgate.v1.common_pb2 import Page
 from worldgate.v1.queue_pb2 import ReceiveRequest, ReceiveResponse
 from worldgate.v1.runs_pb2 import ListRunsRequest, ListRunsResponse
 
 _A_DAY = 86_400
-_REPEATS = 5
+_FILLERS = 200
+_TURNS = 30
 
 
 async def long_runs(folder: Path) -> Figures:
-    figures: Figures = {}
     async with stack(folder) as up:
-        await up.client.execute(long, 500)
-        for steps in (2_000, 20_000):
-            runs = [await up.client.execute(long, steps) for _ in range(_REPEATS)]
-            figures[f"last_to_first_{steps}"] = statistics.median(last / first for first, last in runs)
-    return figures
+
+        async def last_to_first(steps: int) -> float:
+            _, last = await up.client.execute(long, steps)
+            first, _ = await up.client.execute(long, 101)
+            return last / first
+
+        await up.client.execute(long, 200)
+        return {
+            "last_to_first_2000": statistics.median([await last_to_first(2_000) for _ in range(3)]),
+            "last_to_first_20000": await last_to_first(20_000),
+        }
 
 
 async def _fill(up: Stack, count: int) -> None:
@@ -33,7 +43,7 @@ async def _fill(up: Stack, count: int) -> None:
     async def add(share: int) -> None:
         for _ in range(share):
             await up.client.start(sleeper, _A_DAY)
-            if await up.client.execute(three, 0) != 3:
+            if await up.client.execute(stepless, 3) != 3:
                 raise AssertionError("A workflow gave a wrong result.")
 
     async def settled() -> None:
@@ -43,32 +53,30 @@ async def _fill(up: Stack, count: int) -> None:
         if depth.ready or depth.leased or rewriting:
             raise AssertionError(f"The gateway is still busy: {depth}")
 
-    await asyncio.gather(*(add(count // IN_FLIGHT) for _ in range(IN_FLIGHT)))
+    await asyncio.gather(*(add(count // _FILLERS) for _ in range(_FILLERS)))
     await once_ready(settled)
 
 
-async def _costs(up: Stack) -> dict[str, float]:
+def _calls(up: Stack) -> dict[str, Callable[[], Awaitable[object]]]:
     listing = ListRunsRequest(workflow_name="sleeper", statuses=["RUN_STATUS_RUNNING"], page=Page(limit=100))
     poll = ReceiveRequest(sdk="worldgate", workflow_names=["sleeper"])
-    calls: dict[str, Callable[[], Awaitable[object]]] = {
+    return {
         "start": lambda: up.client.start("unserved", queue="unserved"),
         "list": lambda: up.client.call(listing, ListRunsResponse),
         "poll": lambda: up.client.call(poll, ReceiveResponse),
     }
-    samples: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(_REPEATS):
-        for name, call in calls.items():
-            samples[name] += await latencies(call, 300)
-    medians = {f"{name}_ms": statistics.median(found) for name, found in samples.items()}
-    return {**medians, "gateway_mb": megabytes(up.gateway)}
 
 
 async def many_runs(folder: Path) -> Figures:
-    figures: Figures = {}
-    async with stack(folder) as up:
-        stored = 0
-        for count in (10_000, 100_000):
-            await _fill(up, count - stored)
-            figures |= {f"{name}_{count}": value for name, value in (await _costs(up)).items()}
-            stored = count
-    return figures
+    for name in ("small", "large"):
+        (folder / name).mkdir()
+    async with stack(folder / "small") as small, stack(folder / "large") as large:
+        await asyncio.gather(_fill(small, 10_000), _fill(large, 100_000))
+        stacks = {10_000: small, 100_000: large}
+        samples: dict[str, list[float]] = defaultdict(list)
+        for _ in range(_TURNS):
+            for count, up in stacks.items():
+                for name, call in _calls(up).items():
+                    samples[f"{name}_ms_{count}"] += await latencies(call, 10)
+        figures: Figures = {name: statistics.median(found) for name, found in samples.items()}
+        return figures | {f"gateway_mb_{count}": megabytes(up.gateway) for count, up in stacks.items()}

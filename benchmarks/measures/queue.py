@@ -9,6 +9,7 @@ import json
 from collections import Counter
 from collections.abc import Awaitable, Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 from benchmarks.measures.stack import Stack, stack
 from benchmarks.workload import Figures, median_rate
@@ -68,7 +69,8 @@ async def _streams(up: Stack) -> float:
 
         async def consume() -> None:
             while True:
-                for _, entries in await redis.xreadgroup("group", "one", {"bench": ">"}, _BATCH, block=1000):
+                found: Any = await redis.xreadgroup("group", "one", {"bench": ">"}, _BATCH, block=1000)
+                for _, entries in found:
                     bodies = [json.loads(fields[b"body"]) for _, fields in entries]
                     await redis.xack("bench", "group", *(id for id, _ in entries))
                     tally.acknowledged(bodies)

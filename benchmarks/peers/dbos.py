@@ -25,7 +25,7 @@ async def three(number: int) -> int:
     return number
 
 
-async def _execute() -> int:
+async def _execute() -> object:
     return await (await DBOS.start_workflow_async(three, 0)).get_result()
 
 

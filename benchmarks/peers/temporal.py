@@ -8,14 +8,14 @@ from pathlib import Path
 
 from temporalio.client import Client
 
-from benchmarks.processes import TOOLS, child, free_port, once_ready
+from benchmarks.processes import child, free_port, once_ready
 from benchmarks.workload import Figures, measure_workflows
 
 _WORKER = "import uvloop, benchmarks.peers.temporal_app as app; uvloop.run(app.work())"
 
 
 async def workflows(folder: Path) -> Figures:
-    program, port = TOOLS / "bin/temporal", free_port()
+    program, port = "temporal", free_port()
     address = f"127.0.0.1:{port}"
     command = [
         *(program, "server", "start-dev", "--ip", "127.0.0.1", "--port", port, "--headless"),
