@@ -2,6 +2,7 @@ package exchange
 
 import (
 	"context"
+	"runtime"
 	"sync"
 
 	pb "worldgate.invalid/worldgate/gen/worldgate/v1"
@@ -9,6 +10,9 @@ import (
 
 // What a call adds to its request, method name and trace context on the wire, at most.
 const framing = 32
+
+// A frame leaves after this many yields that bring no new call, or once it has this many calls.
+const calmYields, fullFrame = 8, 32
 
 // A session is the life of one stream.
 type session struct {
@@ -104,12 +108,26 @@ func (s *session) send(stream pb.ExchangeService_ExchangeClient) {
 		case <-s.ctx.Done():
 			return
 		}
-		for batch := s.nextBatch(); batch != nil; batch = s.nextBatch() {
+		for batch := s.gather(); batch != nil; batch = s.gather() {
 			if stream.Send(batch) != nil {
 				return
 			}
 		}
 	}
+}
+
+// gather yields for as long as that brings in more calls, since a frame costs the gateway as much as
+// several calls do.
+func (s *session) gather() *pb.ExchangeRequest {
+	for seen, calm := 0, 0; calm < calmYields && seen < fullFrame; calm++ {
+		runtime.Gosched()
+		s.mu.Lock()
+		if len(s.calls) > seen {
+			seen, calm = len(s.calls), 0
+		}
+		s.mu.Unlock()
+	}
+	return s.nextBatch()
 }
 
 func (s *session) nextBatch() *pb.ExchangeRequest {
