@@ -62,6 +62,7 @@ def unlisted(text: str) -> list[str]:
     return [decode(item) for item in text.split(",") if item]
 
 
+@functools.lru_cache(maxsize=256)
 def lane(queue: str, sdk: str, deployment_id: str, workflow_name: str) -> Encoded:
     return Encoded(f"{encode(queue)}/{encode(sdk)}/{encode(deployment_id)}/{encode(workflow_name)}")
 
