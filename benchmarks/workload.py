@@ -4,13 +4,14 @@ import asyncio
 import os
 import statistics
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 import psutil
 
 from benchmarks.processes import cpu_seconds, family, megabytes
 
 Figures = dict[str, float | str]
+Work = Callable[[], Awaitable[object]]
 
 IN_FLIGHT = 50
 BURSTS = 3
@@ -19,7 +20,7 @@ _LATENCY_SAMPLES = 1000
 _LATENCY_SECONDS = 5
 
 
-async def rate(work: Callable[[], Awaitable[object]], seconds: float, in_flight: int = IN_FLIGHT) -> float:
+async def rate(work: Work, seconds: float, in_flight: int = IN_FLIGHT) -> float:
     """Completions a second, with that many always under way."""
     start, done = time.perf_counter(), 0
 
@@ -33,12 +34,21 @@ async def rate(work: Callable[[], Awaitable[object]], seconds: float, in_flight:
     return done / (time.perf_counter() - start)
 
 
-async def median_rate(work: Callable[[], Awaitable[object]], in_flight: int = IN_FLIGHT) -> float:
-    await rate(work, 1, in_flight)
-    return statistics.median([await rate(work, BURST_SECONDS, in_flight) for _ in range(BURSTS)])
+async def median_rate(work: Work) -> float:
+    await rate(work, 1)
+    return statistics.median([await rate(work, BURST_SECONDS) for _ in range(BURSTS)])
 
 
-async def latencies(work: Callable[[], Awaitable[object]], samples: int = _LATENCY_SAMPLES) -> list[float]:
+async def rates_in_turn(works: Mapping[str, Work], in_flight: int = IN_FLIGHT) -> dict[str, float]:
+    """Short bursts of each in turn, so that a change in the machine's speed reaches them all."""
+    turns = [
+        {name: await rate(work, BURST_SECONDS / 4, in_flight) for name, work in works.items()}
+        for _ in range(1 + BURSTS * 4)
+    ]
+    return {name: statistics.median(turn[name] for turn in turns[1:]) for name in works}
+
+
+async def latencies(work: Work, samples: int = _LATENCY_SAMPLES) -> list[float]:
     """In milliseconds, one at a time."""
     found: list[float] = []
     deadline = time.perf_counter() + _LATENCY_SECONDS
@@ -53,7 +63,7 @@ def percentiles(values: Sequence[float]) -> Figures:
     return {"p50_ms": cuts[49], "p99_ms": cuts[98]}
 
 
-async def measure_workflows(execute: Callable[[], Awaitable[object]], server: psutil.Process) -> Figures:
+async def measure_workflows(execute: Work, server: psutil.Process) -> Figures:
     """`execute` runs one workflow from 0 to its result. `server` and its descendants count as the server."""
 
     async def checked() -> None:

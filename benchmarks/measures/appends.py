@@ -4,7 +4,7 @@ import itertools
 from pathlib import Path
 
 from benchmarks.measures.stack import stack
-from benchmarks.workload import IN_FLIGHT, Figures, median_rate
+from benchmarks.workload import IN_FLIGHT, Figures, rates_in_turn
 from worldgate.v1.common_pb2 import Payload
 from worldgate.v1.events_pb2 import AppendEventsRequest, AppendEventsResponse
 from worldgate.v1.log_pb2 import Event, HookReceived
@@ -32,9 +32,6 @@ async def appends(folder: Path) -> Figures:
             if (answer := await calls.call(script, "{worldgate:default}", next(arguments)))[0] != "ok":
                 raise AssertionError(answer)
 
-        figures: Figures = {
-            "exchange": await median_rate(over_the_exchange),
-            "redis": await median_rate(straight),
-        }
+        rates = await rates_in_turn({"exchange": over_the_exchange, "redis": straight})
         await redis.close()
-        return figures
+        return {**rates}

@@ -6,13 +6,12 @@ A shared machine's speed drifts, so the small case is always timed right beside 
 import asyncio
 import statistics
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 
 from benchmarks.measures.flows import long, sleeper, stepless
 from benchmarks.measures.stack import Stack, stack
 from benchmarks.processes import megabytes, once_ready
-from benchmarks.workload import Figures, latencies
+from benchmarks.workload import Figures, Work, latencies
 from worldgate.v1.common_pb2 import Page
 from worldgate.v1.queue_pb2 import ReceiveRequest, ReceiveResponse
 from worldgate.v1.runs_pb2 import ListRunsRequest, ListRunsResponse
@@ -57,7 +56,7 @@ async def _fill(up: Stack, count: int) -> None:
     await once_ready(settled)
 
 
-def _calls(up: Stack) -> dict[str, Callable[[], Awaitable[object]]]:
+def _calls(up: Stack) -> dict[str, Work]:
     listing = ListRunsRequest(workflow_name="sleeper", statuses=["RUN_STATUS_RUNNING"], page=Page(limit=100))
     poll = ReceiveRequest(sdk="worldgate", workflow_names=["sleeper"])
     return {

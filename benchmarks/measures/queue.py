@@ -4,15 +4,16 @@ Both have five senders, each of which waits for its batch of 100 to be acknowled
 """
 
 import asyncio
+import contextlib
 import itertools
 import json
 from collections import Counter
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from benchmarks.measures.stack import Stack, stack
-from benchmarks.workload import Figures, median_rate
+from benchmarks.workload import Figures, Work, rates_in_turn
 from worldgate import Batch, Worker, consumer
 
 _BATCH = 100
@@ -27,14 +28,14 @@ class _Tally:
         self._counts: Counter[int] = Counter()
         self._complete: dict[int, asyncio.Future[None]] = {}
 
-    async def rate(self, send: Callable[[list[int]], Awaitable[object]]) -> float:
+    def round_trips(self, send: Callable[[list[int]], Awaitable[object]]) -> Work:
         async def round_trip() -> None:
             number = next(self._numbers)
             complete = self._complete[number] = asyncio.get_running_loop().create_future()
             await send([number] * _BATCH)
             await complete
 
-        return await median_rate(round_trip, _SENDERS) * _BATCH
+        return round_trip
 
     def acknowledged(self, bodies: Iterable[int]) -> None:
         for number, count in Counter(bodies).items():
@@ -44,7 +45,8 @@ class _Tally:
                 self._complete.pop(number).set_result(None)
 
 
-async def _worldgate(up: Stack) -> float:
+@contextlib.asynccontextmanager
+async def _worldgate(up: Stack) -> AsyncIterator[Work]:
     tally = _Tally()
 
     @consumer("bench", batch_size=_BATCH)
@@ -53,10 +55,11 @@ async def _worldgate(up: Stack) -> float:
         tally.acknowledged(message.body for message in batch)
 
     async with Worker([consume], client=up.client):
-        return await tally.rate(up.client.queue("bench").send_many)
+        yield tally.round_trips(up.client.queue("bench").send_many)
 
 
-async def _streams(up: Stack) -> float:
+@contextlib.asynccontextmanager
+async def _streams(up: Stack) -> AsyncIterator[Work]:
     tally = _Tally()
     async with up.redis() as redis:
         await redis.xgroup_create("bench", "group", mkstream=True)
@@ -77,11 +80,12 @@ async def _streams(up: Stack) -> float:
 
         consuming = asyncio.create_task(consume())
         try:
-            return await tally.rate(send)
+            yield tally.round_trips(send)
         finally:
             consuming.cancel()
 
 
 async def queue(folder: Path) -> Figures:
-    async with stack(folder, worker=()) as up:
-        return {"worldgate": await _worldgate(up), "streams": await _streams(up)}
+    async with stack(folder, worker=()) as up, _worldgate(up) as ours, _streams(up) as theirs:
+        batches = await rates_in_turn({"worldgate": ours, "streams": theirs}, _SENDERS)
+    return {name: rate * _BATCH for name, rate in batches.items()}
