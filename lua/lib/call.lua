@@ -17,12 +17,17 @@ local function parse(text)
   return record
 end
 
--- Lua prints numbers slowly, and a script prints the same few again and again.
-local numerals = {}
-local function numeral(number)
-  numerals[number] = numerals[number] or tostring(number)
-  return numerals[number]
+-- For text that a script asks for again and again, since Lua is slow to make any.
+local function remembering(make)
+  local made = {}
+  return function(argument)
+    local text = made[argument] or make(argument)
+    made[argument] = text
+    return text
+  end
 end
+
+local numeral = remembering(tostring)
 
 local words = {}
 local function format(record)

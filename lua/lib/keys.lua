@@ -1,4 +1,5 @@
 -- The one place that names a namespace's keys. docs/storage.md says what each holds.
+--@include call
 
 local PREFIX = KEYS[1] .. ':'
 
@@ -32,8 +33,8 @@ function keys.token(token) return PREFIX .. 'token:' .. token end
 function keys.stream(run_id, name) return PREFIX .. 'stream:' .. run_id .. ':' .. name end
 function keys.chunks(run_id, name) return PREFIX .. 'chunks:' .. run_id .. ':' .. name end
 function keys.message(id) return PREFIX .. 'queue:' .. id end
-function keys.due(lane) return PREFIX .. 'due:' .. lane end
-function keys.leased(lane) return PREFIX .. 'leased:' .. lane end
+keys.due = remembering(function(lane) return PREFIX .. 'due:' .. lane end)
+keys.leased = remembering(function(lane) return PREFIX .. 'leased:' .. lane end)
 function keys.worker(id) return PREFIX .. 'worker:' .. id end
 function keys.dead(queue) return PREFIX .. 'dead:' .. queue end
 function keys.request(kind, id) return PREFIX .. 'request:' .. kind .. ':' .. id end

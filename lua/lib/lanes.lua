@@ -7,9 +7,9 @@ local MANAGED_SDK = 'worldgate'
 local MAX_LANES = 1000
 
 function lanes.split(lane) return string.match(lane, '^(.-)/(.-)/(.-)/(.*)$') end
-function lanes.queue(lane) return string.match(lane, '^[^/]*') end
+lanes.queue = remembering(function(lane) return string.match(lane, '^[^/]*') end)
 function lanes.sdk(lane) return string.match(lane, '/([^/]*)') end
-function lanes.workflow(lane) return (select(4, lanes.split(lane))) end
+lanes.workflow = remembering(function(lane) return (select(4, lanes.split(lane))) end)
 
 -- The lanes that hold a message and start with `prefix`. DEL sorts after all encoded text.
 function lanes.starting(prefix, skip)

@@ -5,7 +5,7 @@
 local leases = {}
 
 function leases.find(token)
-  local secret, id = string.match(token, '^(%w+)%.(.+)$')
+  local secret, id = string.match(token, '^([^.]+)%.(.+)$')
   local message = id and messages.load(id)
   if message and message.lease == secret then return message end
 end

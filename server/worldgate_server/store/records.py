@@ -15,6 +15,8 @@ from worldgate_server.errors import WorldError
 
 Record = dict[str, str]
 decode = unquote
+# For the few that come again and again, such as content types and worker IDs.
+decode_name = functools.lru_cache(maxsize=256)(decode)
 _PLAIN = re.compile(r"[A-Za-z0-9_.~-]*")
 
 
@@ -105,14 +107,11 @@ def pack_payload(owner: Message, field: str) -> str:
     return f"{encode(payload.content_type)};{base64(payload.data)}"
 
 
-_decode_content_type = functools.lru_cache(maxsize=64)(decode)
-
-
 def unpack_payload(text: str, into: Payload) -> None:
     if text:
         content_type, _, data = text.partition(";")
         into.data = binascii.a2b_base64(data)
-        into.content_type = _decode_content_type(content_type)
+        into.content_type = decode_name(content_type)
 
 
 def set_times(view: Message, stored: Mapping[str, str], **fields: str) -> None:

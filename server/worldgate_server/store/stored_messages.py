@@ -2,7 +2,16 @@
 
 from collections.abc import Iterable, Sequence
 
-from worldgate.v1.messages_pb2 import Dedupe, Enqueued, Message, MessageState, NewMessage
+from worldgate.v1.messages_pb2 import (
+    MESSAGE_STATE_DEAD,
+    MESSAGE_STATE_DELAYED,
+    MESSAGE_STATE_LEASED,
+    MESSAGE_STATE_READY,
+    Dedupe,
+    Enqueued,
+    Message,
+    NewMessage,
+)
 from worldgate_server.store import records, times
 from worldgate_server.store.records import decode
 
@@ -26,7 +35,9 @@ def arguments(messages: Iterable[NewMessage]) -> list[str]:
             due=times.instant(message, "not_before"),
             delay=times.duration(message, "delay"),
         )
-        body = Message(headers=message.headers, step_id=message.step_id)
+        body = Message(step_id=message.step_id)
+        if message.headers:
+            body.headers.update(message.headers)
         if message.HasField("body"):
             body.body.CopyFrom(message.body)
         found += (state, records.pack(body))
@@ -45,16 +56,18 @@ def read(parts: Sequence[str], message: Message, now: int = 0) -> records.Record
     message.queue, message.sdk, message.deployment_id, message.workflow_name = records.split_lane(
         state["lane"]
     )
-    for field, name in (("run_id", "run"), ("key", "key"), ("last_error", "error"), ("worker_id", "worker")):
+    for field, name in (("run_id", "run"), ("key", "key"), ("last_error", "error")):
         if name in state:
             setattr(message, field, decode(state[name]))
-    records.set_times(message, state, created_at="created", due_at="due")
+    if "worker" in state:
+        message.worker_id = records.decode_name(state["worker"])
+    due = int(state["due"])
+    records.set_time(message, "created_at", int(state["created"]))
+    records.set_time(message, "due_at", due)
     if "dead" in state:
-        message.state = MessageState.MESSAGE_STATE_DEAD
-    elif int(state["due"]) <= now:
-        message.state = MessageState.MESSAGE_STATE_READY
+        message.state = MESSAGE_STATE_DEAD
+    elif due <= now:
+        message.state = MESSAGE_STATE_READY
     else:
-        message.state = (
-            MessageState.MESSAGE_STATE_LEASED if "lease" in state else MessageState.MESSAGE_STATE_DELAYED
-        )
+        message.state = MESSAGE_STATE_LEASED if "lease" in state else MESSAGE_STATE_DELAYED
     return state

@@ -6,7 +6,6 @@ its last frame, so batches form under load and add no wait when idle.
 
 import asyncio
 from collections import deque
-from collections.abc import Sequence
 from dataclasses import replace
 
 import grpc
@@ -18,6 +17,7 @@ from worldgate_server.api import Api, Caller, expired, internal, parse
 from worldgate_server.errors import WorldError, invalid
 from worldgate_server.methods import METHOD_OF_REQUEST, METHODS, Method
 from worldgate_server.settings import ExchangeSettings
+from worldgate_server.transports.grpc import waves
 from worldgate_server.transports.grpc.calls import Context, abort, authenticate
 from worldgate_server.transports.grpc.departures import Departures, Receivers
 
@@ -33,10 +33,6 @@ _SMALL_REPLY_BYTES = 1024
 _REPLY_OVERHEAD_BYTES = 24
 # How many of the latest answers to Receive a cancel can still cross.
 _RECENT_RECEIVES = 64
-# A crowd of calls starts in waves, each of which gets the loop ticks that it needs to reach Redis. Redis then
-# works on one wave while the gateway reads the next. All at once, the two would take turns on one core.
-_WAVE_CALLS = 18
-_WAVE_TICKS = 4
 
 
 class Exchange:
@@ -108,23 +104,19 @@ class _Stream:
     async def _read(self) -> None:
         while (data := await self._context.read()) is not grpc.aio.EOF:
             frame = parse(ExchangeRequest, data)
-            for wave in _waves(frame.calls):
-                await self._start_wave(wave)
+            for wave in waves.split(frame.calls):
+                for call in wave:
+                    # Refusals take room too, so a client that does not read is in the end not read from.
+                    while len(self._replies) > self._limits.calls:
+                        self._frame_sent.clear()
+                        await self._frame_sent.wait()
+                    self._start(call)
+                if len(wave) > waves.FEW_CALLS or len(wave) < len(frame.calls):
+                    await waves.let_pass()
             for call_id in frame.cancels:
                 if call_id in self._calls:
                     self._forget(call_id).cancel()
                 self._hand_back(call_id)
-
-    async def _start_wave(self, calls: Sequence[Call]) -> None:
-        for call in calls:
-            # Refusals take room too, so a client that does not read is in the end not read from.
-            while len(self._replies) > self._limits.calls:
-                self._frame_sent.clear()
-                await self._frame_sent.wait()
-            self._start(call)
-        if len(calls) > _WAVE_CALLS // 4:
-            for _ in range(_WAVE_TICKS):
-                await asyncio.sleep(0)
 
     def _start(self, call: Call) -> None:
         call_id, method, data, limits = call.id, _UNARY.get(call.method), call.request, self._limits
@@ -206,12 +198,6 @@ class _Stream:
         await self._context.write(frame.SerializeToString())
         self._reply_bytes -= total
         self._frame_sent.set()
-
-
-def _waves(calls: Sequence[Call]) -> list[Sequence[Call]]:
-    """Of even size, since a small one costs Redis as much to set up as a large one."""
-    count = max(round(len(calls) / _WAVE_CALLS), 1)
-    return [calls[len(calls) * i // count : len(calls) * (i + 1) // count] for i in range(count)]
 
 
 def _overloaded(setting: str, limit: int) -> WorldError:
