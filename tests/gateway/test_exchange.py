@@ -102,8 +102,9 @@ async def test_replies_that_outrun_the_reader_are_bounded(small_gateway, namespa
         await connection.call(StartRunRequest(run_id="run", workflow_name="flow", input={"data": MEBIBYTE}))
         stream = ExchangeStream(connection)
         await stream.send(*(call(n, GET) for n in range(40)))
-        # Redis answers in order, so after this call every reply above has been made or refused.
-        await connection.call(GET)
+        # A script answers two such calls at a go, so after these every reply above has been made or refused.
+        for _ in range(20):
+            await connection.call(GET)
         outcomes = {reply.refusal.detail.field for reply in (await stream.replies(40)).values()}
         assert outcomes == {"", "exchange.buffer_bytes"}
         assert (await stream.ask(GET)).HasField("response")
