@@ -17,7 +17,7 @@ IN_FLIGHT = 50
 BURSTS = 3
 BURST_SECONDS = float(os.environ.get("BURST_SECONDS", 2))
 _LATENCY_SAMPLES = 1000
-_LATENCY_SECONDS = 5
+_LATENCY_SECONDS = 4
 
 
 async def rate(work: Work, seconds: float, in_flight: int = IN_FLIGHT) -> float:
@@ -76,14 +76,14 @@ async def measure_workflows(execute: Work, server: psutil.Process) -> Figures:
     await latencies(checked, 20)
     one_at_a_time = percentiles(await latencies(checked))
 
-    ours = family(psutil.Process())
-    foreign, start = _busy_seconds() - cpu_seconds(*ours), time.perf_counter()
+    foreign, start = _foreign_seconds(), time.perf_counter()
     per_second = await median_rate(checked)
-    foreign = _busy_seconds() - cpu_seconds(*ours) - foreign
-    others = max(foreign / (time.perf_counter() - start), 0)
+    others = max((_foreign_seconds() - foreign) / (time.perf_counter() - start), 0)
     return {"per_second": per_second, **one_at_a_time, "idle_mb": idle, "other_cores_busy": others}
 
 
-def _busy_seconds() -> float:
+def _foreign_seconds() -> float:
+    """The machine's CPU time that did not go to this process or its descendants."""
     times = psutil.cpu_times()
-    return float(times.user + times.nice + times.system + getattr(times, "steal", 0))
+    busy: float = times.user + times.nice + times.system + getattr(times, "steal", 0)
+    return busy - cpu_seconds(*family(psutil.Process()))
