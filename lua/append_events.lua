@@ -3,7 +3,8 @@
 --   lease on any message to acknowledge.
 -- Arguments: with `creates`, the record, body and payload of a run to create if it is missing; then the
 --   events, then the messages.
--- Returns: {receipt, missed events, 1 if there are more, milliseconds until the next timer or -1, views}.
+-- Returns: {receipt, missed events, 1 if there are more, milliseconds until the next timer or -1, views,
+--   1 if it is a repeat whose lease has been lost since}.
 --   The receipt's lines are a summary and then an outcome for each event: `slot flag`, or a refusal.
 --   A `+` marks the outcome of an event that is `joined` to the one before.
 --@include admission
@@ -105,9 +106,10 @@ end
 return transaction(function()
   local run, new = find_or_create()
   local receipt = call.request and not new and read('HGET', keys.of('last', run.id), 'request:' .. call.request)
+  local lease_lost = receipt and call.lease and not call.ack and not leases.find(call.lease)
   local missed, more, may_have_missed = {}, 0, true
   if not receipt then receipt, may_have_missed = append(run) end
   if may_have_missed then missed, more = missed_events(run, receipt) end
   local timer = run.timer and not run.finished and math.max(run.timer - NOW, 0) or -1
-  return { receipt, missed, more, timer, call.return_views and views(run, receipt) or {} }
+  return { receipt, missed, more, timer, call.return_views and views(run, receipt) or {}, lease_lost and 1 or 0 }
 end)

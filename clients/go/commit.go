@@ -86,6 +86,9 @@ func (h *holder) append(events []*pb.Event, ack bool) error {
 	if err != nil || ack && h.x.over {
 		return err
 	}
+	if response.LeaseLost {
+		return ErrLeaseLost
+	}
 	log := response.Missed
 	for i, outcome := range response.Outcomes {
 		event := events[i]

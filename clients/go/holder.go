@@ -127,7 +127,8 @@ func (h *holder) update() (bool, error) {
 func (h *holder) catchUp(events []*pb.Event, length uint32) error {
 	x := h.x
 	for x.take(events); x.length < length; x.take(events) {
-		page := &pb.Page{Cursor: strconv.Itoa(int(x.length)), Limit: maxPage}
+		// What follows length may be the attempts of a worker that has taken over.
+		page := &pb.Page{Cursor: strconv.Itoa(int(x.length)), Limit: min(length-x.length, maxPage)}
 		response, err := h.worker.client.events.ListEvents(h.ctx, &pb.ListEventsRequest{RunId: x.runID, Page: page})
 		if err != nil {
 			return err

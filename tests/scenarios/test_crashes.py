@@ -100,6 +100,23 @@ async def test_a_lost_report_is_repeated_and_the_step_is_not(client, marks, star
     assert Counter(await log_of(run)).most_common(1)[0][1] == 1
 
 
+async def test_a_late_answer_starts_no_step_of_a_run_that_has_passed_on(client, marks, start_worker, gateway):
+    with FaultProxy(gateway.grpc_port) as proxy:
+        cut_off = start_worker("--lease", 1, WORLDGATE_ADDRESS=proxy.address)
+        run = await client.start(flows.gated, marks.job())
+        await marks.wait("entered")
+        proxy.drop_replies = True
+        marks.open_gate()
+        await until_logged(run, "step_completed", "gate#1")
+        proxy.refuse = True
+        proxy.cut()
+        successor = start_worker()
+        await run.result()
+        proxy.heal()
+        assert await asyncio.to_thread(cut_off.stop) == 0
+    assert marks["last"] == [str(successor.pid)]
+
+
 async def test_a_worker_that_lost_its_lease_stops_and_records_nothing(client, marks, start_worker):
     stalled = start_worker("--lease", 1)
     run = await client.start(flows.gated, marks.job())

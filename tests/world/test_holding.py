@@ -127,6 +127,18 @@ async def test_racing_workers_see_every_event_and_never_share_a_run(world, other
     assert seen == sorted(set(seen))
 
 
+async def test_a_repeat_says_that_its_lease_has_been_lost_since(world, lease):
+    def append():
+        return world.append("r", b.run_started(), lease_token=lease, request_id="once")
+
+    first = await append()
+    assert not first.lease_lost and not (await append()).lease_lost
+    await world.skip(b.HOUR)
+    await world.take(**FLOWS)
+    late = await append()
+    assert late.lease_lost and late.outcomes == first.outcomes
+
+
 async def test_an_acknowledging_append_is_safe_to_repeat(world, lease):
     options = {"lease_token": lease, "ack": True, "request_id": "x", "return_views": False}
     assert await world.append("r", **options) == await world.append("r", **options)

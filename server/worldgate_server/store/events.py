@@ -36,7 +36,8 @@ async def append(
     )
     arguments = creation + [argument for group in stored for event in group for argument in event]
     arguments += stored_messages.arguments(request.enqueue)
-    receipt, missed, more, timer, found_views = await db.run("append_events", namespace, call, *arguments)
+    answer = await db.run("append_events", namespace, call, *arguments)
+    receipt, missed, more, timer, found_views, lease_lost = answer
 
     head, *lines = receipt.split("\n")
     summary = records.parse(head)
@@ -45,6 +46,7 @@ async def append(
         allocated=int(summary["allocated"]),
         fence=int(summary["fence"]),
         more_missed=bool(more),
+        lease_lost=bool(lease_lost),
         enqueued=stored_messages.read_enqueued(summary.get("enqueued", "")),
     )
     records.set_time(response, "committed_at", int(summary["at"]))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from worldgate._batches import MOST_ITEMS, batches
-from worldgate._errors import CallError, Conflict, InvalidArgument, LimitExceeded
+from worldgate._errors import CallError, Conflict, InvalidArgument, LeaseLost, LimitExceeded
 from worldgate._failures import record_failure
 from worldgate._time import duration
 from worldgate._transport.gateway import LONG_POLL, new_request_id
@@ -35,9 +35,10 @@ class RunLog:
                 history.apply(event, event.slot, event.created_at)
 
     async def read_up_to(self, count: int) -> None:
+        """And no further, since what follows may be the attempts of a worker that has taken over."""
         history = self._history
         while history.count < count:
-            page = Page(cursor=str(history.count), limit=MOST_ITEMS)
+            page = Page(cursor=str(history.count), limit=min(count - history.count, MOST_ITEMS))
             request = events_pb2.ListEventsRequest(run_id=history.run_id, page=page)
             self.take_in((await self._gateway.call(request, events_pb2.ListEventsResponse)).events)
 
@@ -78,6 +79,8 @@ class RunLog:
             if ack:
                 await self._append([], known, ack=True)
             return
+        if response.lease_lost:
+            raise LeaseLost("The run passed to another worker while an answer was lost.", reason="LEASE_LOST")
         outcomes = response.outcomes
         alone = history.count + response.allocated == response.event_count and not response.missed
         if alone and not any(outcome.replayed or outcome.hook_conflict for outcome in outcomes):

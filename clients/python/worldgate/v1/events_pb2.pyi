@@ -76,7 +76,7 @@ class AppendEventsRequest(_message.Message):
     def __init__(self, run_id: _Optional[str] = ..., events: _Optional[_Iterable[_Union[_log_pb2.Event, _Mapping]]] = ..., request_id: _Optional[str] = ..., lease_token: _Optional[str] = ..., ack: _Optional[bool] = ..., fence: _Optional[int] = ..., known_event_count: _Optional[int] = ..., per_event: _Optional[bool] = ..., honor_retry_after: _Optional[bool] = ..., strict: _Optional[bool] = ..., enqueue: _Optional[_Iterable[_Union[_messages_pb2.NewMessage, _Mapping]]] = ..., wake: _Optional[bool] = ..., return_views: _Optional[bool] = ..., omit_payloads: _Optional[bool] = ...) -> None: ...
 
 class AppendEventsResponse(_message.Message):
-    __slots__ = ("outcomes", "missed", "more_missed", "event_count", "allocated", "fence", "enqueued", "run", "committed_at")
+    __slots__ = ("outcomes", "missed", "more_missed", "event_count", "allocated", "fence", "enqueued", "run", "committed_at", "lease_lost")
     OUTCOMES_FIELD_NUMBER: _ClassVar[int]
     MISSED_FIELD_NUMBER: _ClassVar[int]
     MORE_MISSED_FIELD_NUMBER: _ClassVar[int]
@@ -86,6 +86,7 @@ class AppendEventsResponse(_message.Message):
     ENQUEUED_FIELD_NUMBER: _ClassVar[int]
     RUN_FIELD_NUMBER: _ClassVar[int]
     COMMITTED_AT_FIELD_NUMBER: _ClassVar[int]
+    LEASE_LOST_FIELD_NUMBER: _ClassVar[int]
     outcomes: _containers.RepeatedCompositeFieldContainer[Outcome]
     missed: _containers.RepeatedCompositeFieldContainer[_log_pb2.Event]
     more_missed: bool
@@ -95,7 +96,8 @@ class AppendEventsResponse(_message.Message):
     enqueued: _containers.RepeatedCompositeFieldContainer[_messages_pb2.Enqueued]
     run: _views_pb2.Run
     committed_at: _timestamp_pb2.Timestamp
-    def __init__(self, outcomes: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ..., missed: _Optional[_Iterable[_Union[_log_pb2.Event, _Mapping]]] = ..., more_missed: _Optional[bool] = ..., event_count: _Optional[int] = ..., allocated: _Optional[int] = ..., fence: _Optional[int] = ..., enqueued: _Optional[_Iterable[_Union[_messages_pb2.Enqueued, _Mapping]]] = ..., run: _Optional[_Union[_views_pb2.Run, _Mapping]] = ..., committed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ...) -> None: ...
+    lease_lost: bool
+    def __init__(self, outcomes: _Optional[_Iterable[_Union[Outcome, _Mapping]]] = ..., missed: _Optional[_Iterable[_Union[_log_pb2.Event, _Mapping]]] = ..., more_missed: _Optional[bool] = ..., event_count: _Optional[int] = ..., allocated: _Optional[int] = ..., fence: _Optional[int] = ..., enqueued: _Optional[_Iterable[_Union[_messages_pb2.Enqueued, _Mapping]]] = ..., run: _Optional[_Union[_views_pb2.Run, _Mapping]] = ..., committed_at: _Optional[_Union[datetime.datetime, _timestamp_pb2.Timestamp, _Mapping]] = ..., lease_lost: _Optional[bool] = ...) -> None: ...
 
 class Outcome(_message.Message):
     __slots__ = ("slot", "replayed", "step_created", "hook_conflict", "refusal", "event", "step", "hook")

@@ -356,7 +356,10 @@ type AppendEventsResponse struct {
 	// With `return_views`: the run after the append.
 	Run *Run `protobuf:"bytes,8,opt,name=run,proto3" json:"run,omitempty"`
 	// When the append was committed.
-	CommittedAt   *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=committed_at,json=committedAt,proto3" json:"committed_at,omitempty"`
+	CommittedAt *timestamppb.Timestamp `protobuf:"bytes,9,opt,name=committed_at,json=committedAt,proto3" json:"committed_at,omitempty"`
+	// This answers a repeat without `ack`, and the lease has been lost since the commit. The events
+	// stand, but the run is no longer the caller's: start no step.
+	LeaseLost     bool `protobuf:"varint,10,opt,name=lease_lost,json=leaseLost,proto3" json:"lease_lost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -452,6 +455,13 @@ func (x *AppendEventsResponse) GetCommittedAt() *timestamppb.Timestamp {
 		return x.CommittedAt
 	}
 	return nil
+}
+
+func (x *AppendEventsResponse) GetLeaseLost() bool {
+	if x != nil {
+		return x.LeaseLost
+	}
+	return false
 }
 
 // What became of one event of an append.
@@ -1068,7 +1078,7 @@ const file_worldgate_v1_events_proto_rawDesc = "" +
 	"\freturn_views\x18\r \x01(\bR\vreturnViews\x12#\n" +
 	"\romit_payloads\x18\x0e \x01(\bR\fomitPayloadsB\b\n" +
 	"\x06_fenceB\x14\n" +
-	"\x12_known_event_count\"\x84\x03\n" +
+	"\x12_known_event_count\"\xa3\x03\n" +
 	"\x14AppendEventsResponse\x121\n" +
 	"\boutcomes\x18\x01 \x03(\v2\x15.worldgate.v1.OutcomeR\boutcomes\x12+\n" +
 	"\x06missed\x18\x02 \x03(\v2\x13.worldgate.v1.EventR\x06missed\x12\x1f\n" +
@@ -1080,7 +1090,10 @@ const file_worldgate_v1_events_proto_rawDesc = "" +
 	"\x05fence\x18\x06 \x01(\rR\x05fence\x122\n" +
 	"\benqueued\x18\a \x03(\v2\x16.worldgate.v1.EnqueuedR\benqueued\x12#\n" +
 	"\x03run\x18\b \x01(\v2\x11.worldgate.v1.RunR\x03run\x12=\n" +
-	"\fcommitted_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vcommittedAt\"\xad\x02\n" +
+	"\fcommitted_at\x18\t \x01(\v2\x1a.google.protobuf.TimestampR\vcommittedAt\x12\x1d\n" +
+	"\n" +
+	"lease_lost\x18\n" +
+	" \x01(\bR\tleaseLost\"\xad\x02\n" +
 	"\aOutcome\x12\x12\n" +
 	"\x04slot\x18\x01 \x01(\rR\x04slot\x12\x1a\n" +
 	"\breplayed\x18\x02 \x01(\bR\breplayed\x12!\n" +
