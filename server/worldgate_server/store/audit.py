@@ -29,6 +29,14 @@ _DIRECTORIES = {"lanes": "due:", "deadqueues": "dead:", "attrkeys": "attrkey:"}
 # Keys that either expire, or hold a record with the `id` of what they are kept for.
 _CLAIMS = {"token": "hook", "dedupe": "message"}
 _RECEIPTS = "request:"
+# In one call, since every round trip waits its turn behind the soak's load.
+_SIZE_OF_KEYS = """
+local size = 0
+for _, key in ipairs(redis.call('KEYS', ARGV[1])) do
+  size = size + (redis.call('MEMORY', 'USAGE', key) or 0)
+end
+return size
+"""
 # These are the namespace's own, and do not grow.
 _FIXED = ("stats", "clock")
 _MEMBERS = {"zset": ("ZRANGE", "0", "-1"), "set": ("SMEMBERS",), "hash": ("HKEYS",)}
@@ -92,18 +100,16 @@ class Audit:
 
     async def memory(self) -> tuple[int, int]:
         """The bytes that Redis uses, and how many of them are request receipts, which live ten minutes."""
-        info = await self._redis.execute(("INFO", "memory"))
-        used = int(dict(re.findall(r"(\w+):(\S+)", info))["used_memory"])
-        receipts = 0
-        async for batch in self._names(_RECEIPTS):
-            sizes = [self._redis.execute(("MEMORY", "USAGE", self._prefix + name)) for name in batch]
-            receipts += sum(size or 0 for size in await asyncio.gather(*sizes))
-        return used, receipts
+        info, receipts = await asyncio.gather(
+            self._redis.execute(("INFO", "memory")),
+            self._redis.execute(("EVAL", _SIZE_OF_KEYS, "0", f"{self._prefix}{_RECEIPTS}*")),
+        )
+        return int(dict(re.findall(r"(\w+):(\S+)", info))["used_memory"]), receipts
 
-    async def _names(self, start: str = "") -> AsyncIterator[list[str]]:
+    async def _names(self) -> AsyncIterator[list[str]]:
         cursor = None
         while cursor != "0":
-            scan = ("SCAN", cursor or "0", "MATCH", f"{self._prefix}{start}*", "COUNT", "1000")
+            scan = ("SCAN", cursor or "0", "MATCH", f"{self._prefix}*", "COUNT", "1000")
             cursor, keys = await self._redis.execute(scan)
             yield [key.removeprefix(self._prefix) for key in keys]
 

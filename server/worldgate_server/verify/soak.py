@@ -16,7 +16,7 @@ from worldgate_server.verify.workloads import queues
 from worldgate_server.verify.workloads.load import MIX, load_on
 
 _MIB = 1 << 20
-_SAMPLES = 30
+_SAMPLES, _MOST_LATE_SAMPLES = 30, 2
 _NOISE_SHARE, _NOISE_BYTES = 0.03, 2 * _MIB
 _MOST_BROKEN_SHARE = 0.01
 
@@ -40,7 +40,7 @@ async def soak(options: Options) -> Verdict:
         running(options.folder, nowhere.path, options.size, settings) as cluster,
         load_on(cluster, nowhere, options.seed) as load,
     ):
-        _, series = await asyncio.gather(load.drive(options.seconds, mix), _watch(cluster, options))
+        _, series = await asyncio.gather(load.drive(options.seconds, mix), _watch(cluster, options, verdict))
         await load.settle(options.patience)
         for name, samples in series.items():
             if keeps_growing(samples):
@@ -56,11 +56,13 @@ async def soak(options: Options) -> Verdict:
     return verdict
 
 
-async def _watch(cluster: Cluster, options: Options) -> dict[str, list[int]]:
+async def _watch(cluster: Cluster, options: Options, verdict: Verdict) -> dict[str, list[int]]:
     series: dict[str, list[int]] = defaultdict(list)
     began = time.monotonic()
+    late = 0
     for number in range(1, _SAMPLES + 1):
         await asyncio.sleep(began + options.seconds * number / _SAMPLES - time.monotonic())
+        late += time.monotonic() > began + options.seconds
         used, receipts = await cluster.audit.memory()
         processes = [gateway.process for gateway in cluster.gateways if gateway.process.running]
         sample = {**{each.name: each.resident_bytes() for each in processes}, "redis": used - receipts}
@@ -68,4 +70,7 @@ async def _watch(cluster: Cluster, options: Options) -> dict[str, list[int]]:
             series[name].append(size)
         sizes = "  ".join(f"{name} {size / _MIB:.1f}" for name, size in sample.items())
         options.say(f"{time.monotonic() - began:5.0f} s  {sizes} + receipts {receipts / _MIB:.1f}")
+    # Memory falls once the load ends, which would hide its growth.
+    if late > _MOST_LATE_SAMPLES:
+        verdict.object("progress", f"{late} samples were taken after the load. The machine is too busy.")
     return {name: samples for name, samples in series.items() if len(samples) == _SAMPLES}
