@@ -21,7 +21,7 @@ demo: .venv/runtime redis
 	$(BIN)/python examples/captions/demo.py
 
 test: .venv/development redis go node cc chromium curl jq official-sdks tests/http/node/node_modules/.installed
-	$(BIN)/pytest --numprocesses 2 --dist loadfile
+	$(BIN)/pytest --numprocesses 3 --dist loadfile
 	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race -count=1 ./...
 
 # To take only some measures: make bench MEASURES="worldgate restate"
