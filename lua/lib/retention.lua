@@ -79,6 +79,9 @@ function retention.remove_run(run, run_attributes)
   if read('EXISTS', keys.of('run', run.id)) == 1 then
     for _, key in ipairs(stream_keys(run.id)) do erase(key) end
     for _, part in ipairs(RUN_PARTS) do erase(keys.of(part, run.id)) end
+  else
+    -- Redis frees an expired key when it is looked at. Left alone, it finds them only by sampling.
+    for _, part in ipairs(RUN_PARTS) do redis.call('EXISTS', keys.of(part, run.id)) end
   end
   attributes.reindex(run, run_attributes, {})
   write('ZREM', keys.runs(), run.id)

@@ -4,8 +4,8 @@ import pytest
 
 from tests.conformance import build as b
 from tests.conformance.gateways import RETENTION
-from tests.support import eventually
-from tests.world.bench import FLOWS
+from tests.support import GatewayProcess, RedisProcess, eventually
+from tests.world.bench import FLOWS, bench
 from worldgate.v1.messages_pb2 import DEDUPE_UNTIL_RUN_END
 from worldgate.v1.views_pb2 import RUN_STATUS_FAILED, RUN_STATUS_RUNNING
 
@@ -123,3 +123,18 @@ async def test_without_a_retention_setting_a_run_is_kept(tight):
     await tight.create("r", b.run_completed())
     assert not (await tight.run()).HasField("expires_at")
     assert set(tight.stored.expiries("").values()) == {-1}
+
+
+async def test_an_expired_runs_memory_is_freed_without_redis_having_to_find_it(tmp_path):
+    with (
+        RedisProcess(tmp_path, "--enable-debug-command", "local") as redis,
+        GatewayProcess(redis.url, retention="0.001s") as gateway,
+        redis.client() as client,
+    ):
+        client.execute_command("DEBUG", "SET-ACTIVE-EXPIRE", 0)
+        async with bench(gateway, "default", None) as world:
+            await world.create(
+                "r", b.step_created("s", data="x" * 2000), b.wait_created("w"), b.run_completed()
+            )
+        # Unlike a look at the keys, counting them frees none. Two lie outside the namespace.
+        await eventually(lambda: client.dbsize() == 2, timeout=20)
