@@ -20,9 +20,10 @@ SDK_PROJECTS := $(SDK_APP) tests/official_sdks/suite
 demo: .venv/runtime redis
 	$(BIN)/python examples/captions/demo.py
 
+# Go comes first: its cache then spares the Python tests, which build Go workers, a compile of their own.
 test: .venv/development redis go node cc chromium curl jq official-sdks tests/http/node/node_modules/.installed
-	$(BIN)/pytest --numprocesses 3 --dist loadfile
 	cd clients/go && CGO_ENABLED=1 CC=$(CC) go test -race -count=1 ./...
+	$(BIN)/pytest --numprocesses 2 --dist loadfile
 
 # To take only some measures: make bench MEASURES="worldgate restate"
 bench: .venv/development .tools/peers/.installed .tools/restate/.installed redis go postgres strace temporal

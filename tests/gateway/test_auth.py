@@ -7,8 +7,7 @@ import jwt
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
-from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest
-from grpc_reflection.v1alpha.reflection_pb2_grpc import ServerReflectionStub
+from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 
 from tests.gateway.exchange_stream import ExchangeStream, call
 from tests.support import JWT_SECRET, TOKEN, Connection, GatewayProcess, detail_of, mint, refusal_of
@@ -137,8 +136,12 @@ async def test_expiry_ends_open_streams_and_the_cached_token(gateway, connection
 
 async def test_health_is_public_and_reflection_is_not(gateway, connection):
     def services(of):
-        requests = [ServerReflectionRequest(list_services="")]
-        return ServerReflectionStub(of.channel).ServerReflectionInfo(requests, metadata=of.metadata).read()
+        # With one message, since gRPC's client reports a write that crosses a refusal as its own error.
+        path = "/grpc.reflection.v1alpha.ServerReflection/ServerReflectionInfo"
+        ask = of.channel.unary_stream(
+            path, ServerReflectionRequest.SerializeToString, ServerReflectionResponse.FromString
+        )
+        return ask(ServerReflectionRequest(list_services=""), metadata=of.metadata).read()
 
     async with gateway.connect(token=None) as stranger:
         health = await HealthStub(stranger.channel).Check(HealthCheckRequest())

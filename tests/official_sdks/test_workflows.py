@@ -4,6 +4,7 @@ from collections import Counter
 
 from tests.official_sdks.apps import run_of, until_hook, until_status
 from tests.support import GatewayProcess, eventually
+from worldgate.v1.admin_pb2 import SkipTimeRequest
 from worldgate.v1.events_pb2 import ListEventsRequest
 from worldgate.v1.queue_pb2 import GetDepthRequest
 from worldgate.v1.runs_pb2 import CancelRunRequest
@@ -16,6 +17,12 @@ async def events_of(connection, run_id):
 
 async def is_idle(connection):
     return not (await connection.call(GetDepthRequest())).queues
+
+
+async def runs_dry(connection):
+    """An SDK can leave itself a delayed message, in case the process that runs a step dies."""
+    await connection.call(SkipTimeRequest())
+    return await is_idle(connection)
 
 
 async def test_a_run_survives_its_worker_and_its_gateway(kind, redis, namespace, tmp_path):
@@ -89,7 +96,7 @@ async def test_runs_that_cannot_succeed_end_and_leave_no_work(kind, redis, names
 
                 await connection.call(CancelRunRequest(run_id=owner))
                 app.let_finish("label")
-                await eventually(lambda: is_idle(connection))
+                await eventually(lambda: runs_dry(connection))
                 assert "HookNotFoundError" in app.error_of("resume", "order-3", "ops")
     assert (app.marks["decline"], app.marks["ship"]) == (1, 0)
 

@@ -189,12 +189,15 @@ from worldgate import SyncClient
 def in_a_fork(client):
     if not os.fork():
         try:
-            print(client.queue("jobs").depth().ready, flush=True)
+            print(client.queue("jobs").depth().ready, file=answers, flush=True)
         except RuntimeError as error:
-            print(error, flush=True)
+            print(error, file=answers, flush=True)
         os._exit(0)
-    os.wait()
+    # Under load, gRPC's own handling of a fork can kill the child before any of our code runs.
+    if os.WIFSIGNALED(os.wait()[1]):
+        in_a_fork(client)
 
+answers = open("answers", "w")
 shared = SyncClient()
 in_a_fork(shared)
 shared.queue("jobs").send(1)
@@ -205,11 +208,12 @@ in_a_fork(shared)
 """
 
 
-def test_the_sync_client_works_after_a_fork_unless_it_was_connected(gateway, namespace):
+def test_the_sync_client_works_after_a_fork_unless_it_was_connected(gateway, namespace, tmp_path):
     env = {**gateway.client_env(namespace), "GRPC_ENABLE_FORK_SUPPORT": 0, "GRPC_VERBOSITY": "NONE"}
-    with Process(sys.executable, "-c", FORKING, env=env) as process:
+    with Process(sys.executable, "-c", FORKING, env=env, cwd=tmp_path) as process:
         assert process.wait() == 0
-    assert [line[:23] for line in process.output.splitlines()] == ["0", *["This process was forked"] * 2, "1"]
+    answers = (tmp_path / "answers").read_text().splitlines()
+    assert [line[:23] for line in answers] == ["0", *["This process was forked"] * 2, "1"]
 
 
 def test_the_sync_classes_have_every_method_of_the_async_ones():
@@ -239,9 +243,15 @@ async def test_an_argument_of_the_wrong_kind_is_named_and_nothing_is_sent(client
 
 async def test_a_gateway_that_fails_is_not_taken_for_a_missing_one(redis):
     with GatewayProcess(redis.url, auth_check="builtins:int") as gateway:
-        async with Client(gateway.address, token="no number", timeout=2) as client:
-            with pytest.raises(Unavailable, match="says: Internal error"):
-                await client.run("r").status()
+        async with Client(gateway.address, token="no number", timeout=1) as client:
+
+            async def is_told():
+                with pytest.raises(Unavailable) as raised:
+                    await client.run("r").status()
+                return "says: Internal error" in str(raised.value)
+
+            # gRPC hides the gateway's words on a try whose first write crosses them.
+            await eventually(is_told)
 
 
 async def test_a_failed_steps_stack_begins_at_its_body(client):
