@@ -8,11 +8,12 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
 
 from worldgate_server.durations import parse_duration
+from worldgate_server.startup import LOOPBACK
 
 
 def is_protected(url: str) -> bool:
     parts = urlsplit(url)
-    on_loopback = parts.scheme == "http" and parts.hostname in ("localhost", "127.0.0.1", "::1")
+    on_loopback = parts.scheme == "http" and parts.hostname in LOOPBACK
     return bool(parts.hostname) and (parts.scheme == "https" or on_loopback)
 
 

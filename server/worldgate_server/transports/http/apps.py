@@ -21,7 +21,7 @@ from worldgate_server.transports.http.webhooks import Webhooks
 _NO_STORE = {"cache-control": "no-store"}
 
 
-def whole_app(backend: Backend, callbacks: Sequence[Route] = ()) -> ASGIApp:
+def whole_app(backend: Backend, callbacks: Sequence[Route]) -> ASGIApp:
     app = _router(
         Route("/worldgate.v1.{service}/{method}", _Connect(backend)),
         workflow_routes(backend, callbacks, rpc=True),
@@ -36,7 +36,7 @@ def whole_app(backend: Backend, callbacks: Sequence[Route] = ()) -> ASGIApp:
     return app
 
 
-def public_app(backend: Backend, callbacks: Sequence[Route] = ()) -> ASGIApp:
+def public_app(backend: Backend, callbacks: Sequence[Route]) -> ASGIApp:
     """Only what strangers may call."""
     return _router(workflow_routes(backend, callbacks, rpc=False), *_health_routes(backend))
 
