@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from worldgate_server.auth import Authenticator
 from worldgate_server.errors import WorldError
 from worldgate_server.settings import GatewaySettings
-from worldgate_server.startup import StartupError
+from worldgate_server.startup import LOOPBACK, StartupError
 from worldgate_server.store import durability
 from worldgate_server.store.database import FORMAT_VERSION
 from worldgate_server.store.redis import CommandError
@@ -20,7 +20,6 @@ from worldgate_server.world.world import redis_of
 
 logger = logging.getLogger(__name__)
 
-_LOOPBACK = ("127.0.0.1", "::1", "localhost")
 _NEARLY_FULL = 0.8
 _SERVICE_SECONDS = 5
 
@@ -126,12 +125,12 @@ def _auth(settings: GatewaySettings) -> Finding:
 def _tls(settings: GatewaySettings) -> Iterator[Finding]:
     if settings.tls:
         yield Finding("ok", "tls", "On, with client certificates." if settings.tls.client_ca else "On.")
-    elif settings.host in _LOOPBACK:
+    elif settings.host in LOOPBACK:
         yield Finding("ok", "tls", "Off, and the gateway listens on loopback only.")
     else:
         yield Finding("warn", "tls", "Off: tokens cross the network in the clear. Set tls.cert and tls.key.")
     url = settings.redis_url.get_secret_value().lower() if settings.redis_url else ""
-    if url.startswith(("redis:", "redis+")) and urlsplit(url.partition(",")[0]).hostname not in _LOOPBACK:
+    if url.startswith(("redis:", "redis+")) and urlsplit(url.partition(",")[0]).hostname not in LOOPBACK:
         yield Finding("warn", "tls", "The connection to Redis is not encrypted. Use rediss.")
 
 
