@@ -53,7 +53,10 @@ async def page(browser):
 def visit(page, gateway, namespace):
     async def signed_in(path, token=TOKEN):
         await page.goto(f"{gateway.http_url}/#token={token}")
+        # A change of the hash alone reaches the page later, and the next one would hide the token from it.
+        await page.wait_for_url("**/#/runs")
         await page.goto(f"{gateway.http_url}/#/{path}{'&' if '?' in path else '?'}namespace={namespace}")
+        await expect(page.get_by_label("Namespace")).to_have_value(namespace)
 
     return signed_in
 
