@@ -24,7 +24,7 @@ from worldgate_server.vercel.callbacks import read_callback
 from worldgate_server.vercel.calls import Reference, ServiceError
 from worldgate_server.vercel.functions import VercelWorld
 from worldgate_server.vercel.queues import LEASE_SECONDS, WakeUp
-from worldgate_server.vercel.routes import read_body, require_secret
+from worldgate_server.vercel.routes import callback_body, require_secret
 from worldgate_server.vercel.tokens import on_vercel
 from worldgate_server.world.rules import MANAGED_SDK
 
@@ -78,7 +78,7 @@ class _Push:
         last_start = asyncio.get_running_loop().time() + self._seconds * _STARTING
         if settings.vercel.push_secret and not on_vercel():
             require_secret(request, settings.vercel.push_secret)
-        body = await read_body(request, settings.http.read_timeout)
+        body = await callback_body(request, settings)
         try:
             callback = read_callback(request.headers, body, settings.deployment_id)
         except ValueError as error:

@@ -1,8 +1,6 @@
 """A relay's own HTTP routes: QStash's signed callback, and the sweep that Vercel Cron calls."""
 
-import asyncio
 import hmac
-from datetime import timedelta
 from functools import partial
 from http import HTTPStatus
 
@@ -14,12 +12,12 @@ from starlette.routing import Route
 
 from worldgate_server.errors import WorldError
 from worldgate_server.settings import GatewaySettings
-from worldgate_server.transports.http.endpoint import too_slow
+from worldgate_server.transports.http.endpoint import read_body, status_of_bad_body
 from worldgate_server.vercel.calls import Reference
 from worldgate_server.vercel.qstash import CALLBACK_PATH
 from worldgate_server.vercel.relay import Relay
 
-_BODY_BYTES = 1 << 20
+_CALLBACK_BYTES = 1 << 20
 
 
 def relay_routes(relay: Relay, settings: GatewaySettings) -> list[Route]:
@@ -32,20 +30,14 @@ def relay_routes(relay: Relay, settings: GatewaySettings) -> list[Route]:
     return routes
 
 
-async def read_body(request: Request, patience: timedelta) -> bytes:
-    body = bytearray()
+async def callback_body(request: Request, settings: GatewaySettings) -> bytes:
     try:
-        async with asyncio.timeout(patience.total_seconds()):
-            async for piece in request.stream():
-                body += piece
-                if len(body) > _BODY_BYTES:
-                    raise HTTPException(HTTPStatus(413), f"The limit on a callback is {_BODY_BYTES} bytes.")
-    except TimeoutError:
-        raise HTTPException(HTTPStatus.BAD_REQUEST, too_slow(patience.total_seconds()).message) from None
+        return await read_body(request, settings, "callback_bytes", _CALLBACK_BYTES)
+    except WorldError as error:
+        raise HTTPException(status_of_bad_body(error), error.message) from None
     except ClientDisconnect:
         # Otherwise any stranger could fill the log with tracebacks.
         raise HTTPException(HTTPStatus.BAD_REQUEST, "The body was cut short.") from None
-    return bytes(body)
 
 
 def require_secret(request: Request, secret: SecretStr | None) -> None:
@@ -55,7 +47,7 @@ def require_secret(request: Request, secret: SecretStr | None) -> None:
 
 
 async def release_timer(relay: Relay, settings: GatewaySettings, request: Request) -> Response:
-    body = await read_body(request, settings.http.read_timeout)
+    body = await callback_body(request, settings)
     if not (relay.qstash and relay.qstash.has_signed(request.headers.get("upstash-signature", ""), body)):
         return PlainTextResponse("The signature is not valid.", HTTPStatus.UNAUTHORIZED)
     if (reference := Reference.parse(body)) is None:

@@ -46,7 +46,9 @@ class Connect:
         else:
             # The library takes headers for UTF-8, and fails on any that are not.
             headers = [(name, value.decode("latin-1").encode()) for name, value in scope["headers"]]
-            receive = bounded(scope, receive, self._settings, "request_bytes")
+            receive = bounded(
+                scope, receive, self._settings, "request_bytes", self._settings.limits.request_bytes
+            )
             await self._app({**scope, "path": path, "headers": headers}, receive, send)
 
 

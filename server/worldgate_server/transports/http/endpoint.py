@@ -9,6 +9,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import PlainTextResponse, Response
 from starlette.types import Message, Receive, Scope, Send
 
+from worldgate.v1.errors_pb2 import Reason
 from worldgate_server.api import Api
 from worldgate_server.errors import WorldError, invalid
 from worldgate_server.settings import GatewaySettings
@@ -45,18 +46,24 @@ class Endpoint:
     async def respond(self, request: Request) -> Response:
         raise NotImplementedError
 
-    async def _read_body(self, request: Request, limit_name: str) -> bytes:
-        receive = bounded(request.scope, request.receive, self._settings, limit_name)
-        return await Request(request.scope, receive).body()
-
 
 def plain_error(status: int, text: str, headers: Mapping[str, str] | None = None) -> Response:
     return PlainTextResponse(f"{text}\n", status, {"x-content-type-options": "nosniff", **(headers or {})})
 
 
-def bounded(scope: Scope, receive: Receive, settings: GatewaySettings, limit_name: str) -> Receive:
+async def read_body(request: Request, settings: GatewaySettings, limit_name: str, limit: int) -> bytes:
+    receive = bounded(request.scope, request.receive, settings, limit_name, limit)
+    return await Request(request.scope, receive).body()
+
+
+def status_of_bad_body(error: WorldError) -> int:
+    return 413 if error.reason == Reason.REASON_LIMIT_EXCEEDED else 400
+
+
+def bounded(
+    scope: Scope, receive: Receive, settings: GatewaySettings, limit_name: str, limit: int
+) -> Receive:
     """A `receive` that raises WorldError as soon as the body is known to be too large or too slow."""
-    limit: int = getattr(settings.limits, limit_name)
     patience = settings.http.read_timeout.total_seconds()
     deadline = asyncio.get_running_loop().time() + patience
     headers = dict(scope["headers"])
@@ -74,7 +81,7 @@ def bounded(scope: Scope, receive: Receive, settings: GatewaySettings, limit_nam
             async with asyncio.timeout_at(deadline):
                 message = await receive()
         except TimeoutError:
-            raise too_slow(patience) from None
+            raise invalid("request", f"did not arrive within {patience:g} s (http.read_timeout)") from None
         size, complete = size + len(message.get("body", b"")), not message.get("more_body")
         if size > limit:
             raise over_limit(limit_name, limit)
@@ -84,10 +91,6 @@ def bounded(scope: Scope, receive: Receive, settings: GatewaySettings, limit_nam
         return message
 
     return receive_within_bounds
-
-
-def too_slow(seconds: float) -> WorldError:
-    return invalid("request", f"did not arrive within {seconds:g} s (http.read_timeout)")
 
 
 @contextlib.asynccontextmanager

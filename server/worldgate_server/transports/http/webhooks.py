@@ -21,7 +21,14 @@ from worldgate.v1.views_pb2 import Hook
 from worldgate_server.api import Caller
 from worldgate_server.auth.principal import DEFAULT_NAMESPACE, Principal
 from worldgate_server.errors import WorldError
-from worldgate_server.transports.http.endpoint import Backend, Endpoint, plain_error, while_connected
+from worldgate_server.transports.http.endpoint import (
+    Backend,
+    Endpoint,
+    plain_error,
+    read_body,
+    status_of_bad_body,
+    while_connected,
+)
 
 _CREDENTIAL = re.compile(
     "cookie|auth|token|secret|password|credential|session|jwt|oidc|bypass|vercel-sc-headers"
@@ -69,10 +76,11 @@ class Webhooks(Endpoint):
         if webhook.method and webhook.method != request.method:
             return Response(status_code=405, headers={"allow": quote(webhook.method, _PRINTABLE)})
         try:
-            body = await self._read_body(request, "webhook_bytes")
+            body = await read_body(
+                request, self._settings, "webhook_bytes", self._settings.limits.webhook_bytes
+            )
         except WorldError as error:
-            too_large = error.reason == Reason.REASON_LIMIT_EXCEEDED
-            return plain_error(413 if too_large else 400, error.message)
+            return plain_error(status_of_bad_body(error), error.message)
         payload = _stored_request(request, body, webhook)
         resume = ResumeHookRequest(token=hook.token, hook_id=hook.hook_id, payload=payload, request=True)
         slot = (await self._api.call(caller, resume)).slot

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from worldgate.v1.errors_pb2 import Reason
 from worldgate_server.api import NAMESPACE_HEADER, Caller, internal
 from worldgate_server.errors import WorldError
-from worldgate_server.transports.http.endpoint import Endpoint, plain_error, while_connected
+from worldgate_server.transports.http.endpoint import Endpoint, plain_error, read_body, while_connected
 from worldgate_server.transports.http.rpc.envelope import ENCODINGS, Encoding, open_envelope
 from worldgate_server.transports.http.rpc.errors import Failure
 from worldgate_server.transports.http.rpc.methods import METHODS
@@ -46,7 +46,8 @@ class RPC(Endpoint):
 
     async def _output(self, request: Request, caller: Caller, encoding: Encoding) -> Any:
         try:
-            name, fields = open_envelope(await self._read_body(request, "request_bytes"), encoding)
+            body = await read_body(request, self._settings, "request_bytes", self._api.request_bytes)
+            name, fields = open_envelope(body, encoding)
         except WorldError as error:
             raise Failure("invalid_argument", error.message) from None
         if name not in METHODS:
