@@ -201,6 +201,9 @@ async def test_resume_hook(rpc, run):
     assert await rpc("client.hooks.resume", Token="review:7", Data=b'{"fine": true}') == {}
     received = event(4, "hook_received", "h", {"payload": {"fine": True}})
     assert await rpc("events.get", RunID="r", EventID=received["EventID"]) == received
+    await rpc("client.hooks.resume", Token="review:7", Data=None)
+    empty = await rpc("events.get", RunID="r", EventID=f"evnt_{5:026}")
+    assert empty["Data"] == b"{}"
     assert await rpc.refusal("client.hooks.resume", Token="free", Data=b"1") == (
         "not_found",
         "hook_not_found",

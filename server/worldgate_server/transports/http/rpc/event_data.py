@@ -144,7 +144,7 @@ def write_data(event: pb.Event, *, omit_payload: bool) -> bytes | None:
         members[key] = (key != "metadata" and raw_json.text_of(data)) or f'"{_base64(data)}"'
     elif not omit_payload and kind == "run_created":
         members["input"] = "null"
-    if members:
+    if members or (kind == "hook_received" and not extra and not omit_payload):
         return raw_json.join(members)
     return event.extra if extra and not omit_payload else None
 
