@@ -3,6 +3,7 @@ import os
 import signal
 import time
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -79,6 +80,34 @@ async def test_workers_carry_on_through_a_flush_and_a_restart_of_redis(marks, st
             assert (await results)[1:] == [sum(range(51))] * 4
     assert Counter(marks["add"]) == {str(i): 4 for i in range(1, 51)}
     assert [len(marks[name]) for name in ("first", "entered", "last")] == [1, 1, 1]
+
+
+async def test_ten_times_the_steps_and_a_change_of_worker_read_ten_times_as_much_and_the_log_once(
+    marks, start_worker, own_redis
+):
+    with GatewayProcess(own_redis.url) as gateway, own_redis.client() as redis:
+        readings = []
+
+        def take_reading():
+            readings.append(redis.info("stats")["total_net_output_bytes"])
+
+        worker = start_worker(**gateway.client_env("default"))
+        async with Client(gateway.address, token=gateway.token, namespace="default", timeout=60) as client:
+            await client.execute(flows.count, marks.job(1))
+            take_reading()
+            await client.execute(flows.count, marks.job(200))
+            take_reading()
+            run = await client.start(flows.count, marks.job(2000))
+            await marks.wait("add", 1200)
+            worker.stop()
+            worker.start()
+            assert await run.result() == sum(range(2001))
+            take_reading()
+            await log_of(run)
+            take_reading()
+    short, long, whole_log = (after - before for before, after in pairwise(readings))
+    assert long < 11 * short + whole_log
+    assert len(marks["add"]) == 2201
 
 
 @pytest.mark.parametrize("lost", ["drop_requests", "drop_replies"])
