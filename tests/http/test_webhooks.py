@@ -94,6 +94,19 @@ async def test_a_wrong_method_or_size_leaves_the_webhook_open(world, stranger):
     assert (await stranger.put("/webhooks/t", content=b"x" * 131_072)).status_code == 202
 
 
+@pytest.mark.parametrize("method", ["HEAD", "OPTIONS"])
+async def test_a_probe_is_taken_only_by_a_webhook_that_names_its_method(world, stranger, method):
+    await webhook(world)
+    assert (await stranger.request(method, "/webhooks/t")).status_code == 200
+    assert (await stranger.post("/webhooks/t")).status_code == 202
+    assert (await stored_request(world))["method"] == "POST"
+    assert (await stranger.request(method, "/webhooks/t")).status_code == 404
+
+    await world.append("r", b.hook_created("named", token="named", webhook={"method": method}))
+    assert (await stranger.request(method, "/webhooks/named")).status_code == 202
+    assert b.value((await world.log())[-1].payload)["request"]["method"] == method
+
+
 async def test_of_callers_at_once_exactly_one_is_taken(world, stranger):
     await webhook(world)
     responses = await asyncio.gather(*(stranger.post("/webhooks/t") for _ in range(8)))

@@ -39,6 +39,8 @@ _FRAMING = {"connection", "content-length", "keep-alive", "trailer", "transfer-e
 _PRINTABLE = "".join(map(chr, range(0x20, 0x7F)))
 # A workflow's page shares its host with the console, and must not share its origin.
 _OWN_ORIGIN = "sandbox allow-forms allow-modals allow-popups allow-scripts"
+# Link checkers and browsers send these unasked, and must not use up the one request.
+_PROBES = {"HEAD", "OPTIONS"}
 _RUN_ENDS = {"run_completed", "run_failed", "run_cancelled"}
 _NOT_THERE = {
     Reason.REASON_INVALID_ARGUMENT,
@@ -75,6 +77,9 @@ class Webhooks(Endpoint):
             return plain_error(404, "not found")
         if webhook.method and webhook.method != request.method:
             return Response(status_code=405, headers={"allow": quote(webhook.method, _PRINTABLE)})
+        if not webhook.method and request.method in _PROBES:
+            is_over = hook.request_slot or hook.HasField("disposed_at")
+            return plain_error(404, "not found") if is_over else Response()
         try:
             body = await read_body(
                 request, self._settings, "webhook_bytes", self._settings.limits.webhook_bytes
