@@ -136,6 +136,12 @@ async def test_a_waiting_run_gets_its_event_and_another_is_cancelled(page, visit
     run, other = [await client.start(flows.approval, id=name) for name in "ab"]
     await visit("runs/a")
     await button(page, "Send it").click()
+    await expect(page.get_by_label("Value")).to_be_focused()
+    await button(page, "Send").click()
+    await expect(page.locator("textarea:invalid")).to_be_visible()
+    await page.get_by_label("Value").fill(" ")
+    await button(page, "Send").click()
+    await expect(page.get_by_role("dialog")).to_contain_text("not JSON")
     await page.get_by_label("Value").fill("yes")
     await button(page, "Send").click()
     await expect(page.get_by_role("dialog")).to_contain_text("not JSON")
@@ -158,13 +164,65 @@ async def test_a_dead_letter_is_redriven_by_an_admin_only(page, visit, client):
     await page.get_by_role("link", name="mail").click()
     await expect(page.get_by_text("No mailbox for ann")).to_be_visible()
     await button(page, "Redrive").click()
-    await expect(page.locator(".toast.failed")).to_contain_text("admin")
+    await button(page.get_by_role("dialog"), "Redrive").click()
+    await expect(page.get_by_role("dialog").get_by_role("alert")).to_contain_text("admin")
 
     flows.repaired.add("ann")
     await visit("queues/mail")
     await button(page, "Redrive").click()
+    await button(page.get_by_role("dialog"), "Redrive").click()
     await expect(page.get_by_text("No dead letters")).to_be_visible()
     await eventually(lambda: flows.consumed == ["ann"])
+
+
+async def test_only_the_confirmed_dead_letter_is_redriven_though_the_list_shifts(page, visit, client, world):
+    await visit("queues/mail")
+    for count, name in enumerate(["ann", "bob", "cy"], 1):
+        await client.queue("mail").send(name)
+        await expect(button(page, "Redrive")).to_have_count(count)
+    ann, bob, cy = [each.message_id for each in (await world.list_dead_letters(queue="mail")).messages]
+    flows.repaired.update(["ann", "bob", "cy"])
+    dialog = page.get_by_role("dialog")
+    await button(page, "Redrive").nth(1).dblclick()
+    await expect(dialog.locator("dd")).to_have_text([bob, '"bob"'])
+    await world.redrive(queue="mail", message_ids=[ann])
+    await expect(page.locator("td button")).to_have_count(2)
+    await button(dialog, "Redrive").click()
+    await expect(dialog).to_have_count(0)
+    assert [each.message_id for each in (await world.list_dead_letters(queue="mail")).messages] == [cy]
+
+
+async def test_the_second_click_of_a_double_click_changes_nothing(page, visit, world):
+    await world.create("r")
+    await visit("runs/r")
+    changes = []
+    page.on(
+        "request", lambda request: re.search("WakeRun|CancelRun", request.url) and changes.append(request)
+    )
+
+    async def second_click(target):
+        await target.hover()
+        await page.mouse.down(click_count=2)
+        await page.mouse.up(click_count=2)
+
+    await second_click(button(page, "Wake"))
+    await button(page, "Cancel").click()
+    await second_click(button(page, "Cancel run"))
+    await page.get_by_label("Reason").fill("meant")
+    await button(page, "Cancel run").click()
+    await expect(page.locator(".cause")).to_contain_text("Cancelled: meant")
+    assert len(changes) == 1
+
+
+@pytest.mark.parametrize(
+    "link", ["token={all}&namespace={name}", "namespace={name}&token={all}", "token={own}"]
+)
+async def test_a_sign_in_link_opens_its_namespace(page, gateway, namespace, world, link):
+    await world.start("mine")
+    fragment = link.format(all=TOKEN, own=mint("read", namespaces=[namespace]), name=namespace)
+    await page.goto(f"{gateway.http_url}/#{fragment}")
+    await expect(page.locator("a.id")).to_have_text(["mine"])
+    assert page.url == f"{gateway.http_url}/#/runs?namespace={namespace}"
 
 
 async def test_hostile_markup_stays_text_on_every_page(page, visit, client, world):

@@ -1,5 +1,7 @@
 // The token lasts as long as the tab. Tabs hand it to each other, so a shared link opens signed in.
 
+import { link } from "./routes.js";
+
 const tabs = new BroadcastChannel("worldgate-session");
 let onChange;
 
@@ -11,10 +13,21 @@ function use(token, problem = "") {
   else sessionStorage.removeItem("token");
 }
 
+/** The first namespace of a JWT that does not allow the default one. It only picks a page, so it is not verified. */
+function homeOf(token) {
+  try {
+    const { namespaces } = JSON.parse(atob(token.split(".")[1].replaceAll("-", "+").replaceAll("_", "/")));
+    return Array.isArray(namespaces) && !namespaces.includes("*") && !namespaces.includes("default") && namespaces[0];
+  } catch {
+    return "";
+  }
+}
+
 function takeTokenFromAddress() {
-  const token = location.hash.startsWith("#token=") && new URLSearchParams(location.hash.slice(1)).get("token");
+  const given = new URLSearchParams(location.hash.startsWith("#/") ? "" : location.hash.slice(1));
+  const token = given.get("token");
   if (!token) return;
-  history.replaceState(null, "", "#/runs");
+  history.replaceState(null, "", link("runs", "", { namespace: given.get("namespace") || homeOf(token) }));
   use(token);
 }
 

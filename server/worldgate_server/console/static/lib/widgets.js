@@ -16,7 +16,7 @@ export const empty = (title, advice, command) =>
 
 // An address can name anything, and only a valid namespace is fit to be pasted into a shell.
 const inNamespace = (command) =>
-  /^(?!default$)[\w.-]+$/.test(namespace()) ? `WORLDGATE_NAMESPACE=${namespace()} ${command}` : command;
+  /^[\w.-]+$/.test(namespace()) ? `WORLDGATE_NAMESPACE=${namespace()} ${command}` : command;
 
 export const heading = (title, subtitle, ...actions) =>
   h(
@@ -87,10 +87,14 @@ function toast(text, kind) {
   setTimeout(() => element.remove(), TOAST_MS);
 }
 
+// The first click of a double click can change what lies under the second.
+const isRepeat = (click) => click.detail > 1;
+
 /** A button for a change. `work` resolves to the words that report it. */
 export function action(selector, label, work, key = label) {
-  async function onclick({ currentTarget: button }) {
-    if (button.ariaBusy) return;
+  async function onclick(event) {
+    const button = event.currentTarget;
+    if (button.ariaBusy || isRepeat(event)) return;
     button.ariaBusy = "true";
     await work().then(
       (words) => toast(words, "completed"),
@@ -117,6 +121,7 @@ export function ask(title, content, submit, work) {
     }
     submit.disabled = false;
   }
+  submit.onclick = (event) => !isRepeat(event);
   const back = h("button", { type: "button", onclick: () => dialog.close() }, "Back");
   const form = h("form", { onsubmit }, h("h2", null, title), content, problem, h("div.actions", null, back, submit));
   const dialog = h("dialog", { "aria-label": title, onclose: () => dialog.remove() }, form);

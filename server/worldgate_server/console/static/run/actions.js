@@ -18,20 +18,28 @@ export function runActions({ runId, status, sdk, completedAt }, refresh) {
     const fields = [
       field("Name", h("input", { name: "name", value: eventName, required: true, spellcheck: false })),
       field(
-        "Value, as JSON",
-        h("textarea", { name: "value", rows: 6, placeholder: '{"approved": true}', spellcheck: false }),
+        "Value, as JSON (null for none)",
+        h("textarea", {
+          name: "value",
+          rows: 6,
+          placeholder: '{"approved": true}',
+          // An event without the value that its workflow expects can fail the run for good.
+          required: true,
+          autofocus: Boolean(eventName),
+          spellcheck: false,
+        }),
       ),
     ];
     ask("Send an event", fields, h("button.primary", null, "Send"), ({ name, value }) => {
       const json = value.trim();
       try {
-        if (json) JSON.parse(json);
+        JSON.parse(json);
       } catch (error) {
         throw new Error(`The value is not JSON. Text needs double quotes. ${error.message}`);
       }
       return change(
         "SendEvent",
-        { name: name.trim(), payload: json ? jsonPayload(json) : undefined, requestId: id },
+        { name: name.trim(), payload: jsonPayload(json), requestId: id },
         "The event was sent.",
       );
     });

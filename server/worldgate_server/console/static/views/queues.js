@@ -6,7 +6,7 @@ import { count, span, time } from "../lib/format.js";
 import { live } from "../lib/live.js";
 import { textOf } from "../lib/payloads.js";
 import { link } from "../lib/routes.js";
-import { action, ask, empty, heading, pager, runLink, table } from "../lib/widgets.js";
+import { ask, empty, facts, heading, pager, runLink, table } from "../lib/widgets.js";
 import { workerTable } from "./workers.js";
 
 const MEASURES = ["Ready", "In progress", "Delayed", "Oldest ready", "Workers", "Dead letters"];
@@ -102,13 +102,26 @@ export function queuePage({ id: queue, query }, signal) {
       redriveAll,
     );
 
+  // The list is live, so the row under the pointer may not be the one that was aimed at.
+  const confirmOne = ({ messageId, key, runId, body }) =>
+    ask(
+      "Redrive this dead letter?",
+      facts({
+        Message: h("code", null, messageId),
+        Key: key && h("code", null, key),
+        [runId ? "Run" : "Body"]: h("code", null, runId || shorten(textOf(body))),
+      }),
+      h("button.primary", null, "Redrive"),
+      async () => report((await redrive(queue, [messageId])).redriven),
+    );
+
   const letterCells = ({ messageId, key, runId, body, lastError, attempt, dueAt }) => [
     h("code", { title: messageId }, key || messageId),
     runId ? runLink(runId) : h("code", null, shorten(textOf(body))),
     h("span.error", null, lastError),
     count(attempt),
     time(dueAt),
-    action("button", "Redrive", async () => report((await redrive(queue, [messageId])).redriven), messageId),
+    h("button", { onclick: () => confirmOne({ messageId, key, runId, body }), "data-key": messageId }, "Redrive"),
   ];
 
   const { problem, refresh } = live(signal, async () => {
