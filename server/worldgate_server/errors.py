@@ -39,7 +39,11 @@ _TABLE: dict[Reason, tuple[int, str]] = {
     ),
     Reason.REASON_TOO_EARLY: (codes.FAILED_PRECONDITION, "Step {subject!r} is not due for its retry yet."),
     Reason.REASON_HOOK_CONFLICT: (codes.ALREADY_EXISTS, "Another hook has the ID or token of {subject!r}."),
-    Reason.REASON_HOOK_NOT_ACTIVE: (codes.FAILED_PRECONDITION, "Hook {subject!r} cannot take this event."),
+    Reason.REASON_HOOK_NOT_ACTIVE: (
+        codes.FAILED_PRECONDITION,
+        "Hook {subject!r} cannot take this event: it is unknown or disposed, "
+        "or it is a webhook, which takes one HTTP request to its URL.",
+    ),
     Reason.REASON_HOOK_TAKEN_OVER: (codes.FAILED_PRECONDITION, "Hook {subject!r} has lost its token."),
     Reason.REASON_CONTENT_TYPE_REFUSED: (codes.INVALID_ARGUMENT, "The run accepts only {subject!r}."),
     Reason.REASON_EVENT_REPEATED: (codes.INVALID_ARGUMENT, "The batch repeats an event of the log."),

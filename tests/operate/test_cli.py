@@ -4,6 +4,8 @@ import asyncio
 import json
 import os
 import pty
+import re
+import shlex
 import subprocess
 import sys
 
@@ -15,6 +17,7 @@ from tests.operate import flows
 from tests.operate.flows import HOSTILE
 from tests.support import JWT_SECRET, WORLDGATE, Process, eventually, free_port, mint
 from worldgate import RunFailed
+from worldgate.v1.common_pb2 import Payload
 from worldgate_server.cli import app
 
 
@@ -29,6 +32,23 @@ def cli(gateway, namespace):
         return result
 
     return run
+
+
+@pytest.fixture
+def shell(gateway, namespace):
+    """For what needs a process of its own: redirections and locales."""
+
+    async def run(line, **env):
+        env = gateway.client_env(namespace) | {"PYTHONUNBUFFERED": None} | env
+        command = Process("sh", "-c", f"exec {shlex.join(map(str, WORLDGATE))} {line}", env=env)
+        return await asyncio.to_thread(command.run), command.output
+
+    return run
+
+
+def suggested(explanation):
+    """The arguments that a shell makes of the command in an explanation."""
+    return shlex.split(re.search(r"^Command +worldgate (.*)", explanation.stdout, re.MULTILINE)[1])
 
 
 def objects(result):
@@ -63,6 +83,100 @@ async def test_an_event_is_sent_once(cli, client):
     assert await run.result() == [1]
 
 
+async def test_the_suggested_send_is_refused_until_it_has_a_value(cli, world):
+    waiting = b.wait_created("event:review#1", event_name="review", automatic=True)
+    await world.append("r", b.run_started(), waiting, lease_token=await world.hold(), ack=True)
+    command, before = suggested(await cli("runs", "explain", "r")), await world.log()
+    assert "is not JSON" in (await cli(*command, code=2)).stderr
+    assert await world.log() == before
+    await cli(*("[1]" if word == "JSON" else word for word in command))
+    assert [b.value(e.payload) for e in await world.log() if e.hook_received.name == "review"] == [[1]]
+
+
+async def test_suggested_commands_go_where_the_command_went(cli, gateway, namespace):
+    run_id, flags = f"-it's {namespace}", ["--address", gateway.address, "-n", "default"]
+    await cli("runs", "start", "flow", "--id", run_id, "--queue", namespace, *flags)
+    try:
+        assert suggested(await cli("runs", "explain", *flags, "--", run_id)) == ["workers", *flags]
+    finally:
+        await cli("runs", "cancel", *flags, "--", run_id)
+        await cli("runs", "delete", *flags, "--", run_id)
+    for command, code, hint in (
+        (["runs", "show", run_id[1:]], 3, "runs list"),
+        (["runs", "cancel", run_id[1:]], 3, "runs list"),
+        (["runs", "list", "-w", namespace], 0, "runs start WORKFLOW"),
+        (["hooks", "resume", namespace], 3, "hooks list"),
+        (["queues", "redrive", namespace, "unknown"], 3, f"queues dead {namespace}"),
+    ):
+        assert f"worldgate {hint} {shlex.join(flags)}" in (await cli(*command, *flags, code=code)).stderr
+
+
+async def test_the_suggested_worker_serves_the_same_gateway_and_namespace(cli, gateway, namespace):
+    command = f"WORLDGATE_ADDRESS={gateway.address} WORLDGATE_NAMESPACE={namespace} worldgate worker MODULE"
+    assert command in (await cli("workers", "--address", gateway.address)).stderr
+
+
+async def test_arguments_that_start_with_a_dash_follow_two(cli, client, namespace):
+    await cli("runs", "start", "order", "--id", "-it's", "--wait", "--", "-5", code=6)
+    command = suggested(await cli("runs", "explain", "--", "-it's"))
+    assert command == ["runs", "retry", "-n", namespace, "--", "-it's"]
+    flows.repaired.add(-5)
+    await cli(*command)
+    assert await client.run("-it's").result() == "paid"
+
+
+async def test_json_output_keeps_the_text_of_numbers(cli, world):
+    numbers = f"[12345678901234567.89,1.10,-0,1E400,{'9' * 5000}]"
+    data = f'{{\n "é \x9b😀": {numbers}\n}}'.encode()
+    await world.start(input=Payload(data=data, content_type="application/json"))
+    line = (await cli("runs", "show", "r", "--json")).stdout
+    assert rf'"input": {{"\u00e9 \u009b\ud83d\ude00":{numbers}}}' in line
+    assert json.loads(line, parse_int=str)["run_id"] == "r"
+
+
+async def test_json_output_wraps_a_payload_that_only_claims_to_be_json(cli, world):
+    await world.start(input=Payload(data=b"NaN", content_type="application/json"))
+    (shown,) = objects(await cli("runs", "show", "r", "--json"))
+    assert shown["input"] == {"content_type": "application/json", "base64": "TmFO"}
+
+
+@pytest.mark.parametrize(
+    ("line", "code", "words"),
+    [
+        ("runs list --json >/dev/full", 1, "Cannot write the output: No space left on device."),
+        ("runs list >/dev/full", 1, "Cannot write the output: No space left on device."),
+        ("runs start flow - <&-", 2, "Standard input is empty."),
+    ],
+)
+async def test_a_stream_that_does_not_work_is_reported_in_one_line(shell, world, line, code, words):
+    if "/dev/full" in line and not os.path.exists("/dev/full"):
+        pytest.skip("This system has no /dev/full.")
+    await world.start()
+    assert await shell(line) == (code, f"worldgate: {words}\n")
+
+
+async def test_text_passes_through_the_c_locale(shell, client):
+    narrow = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    code, output = await shell("runs start echo José --text --wait 2>&-", **narrow)
+    assert (code, json.loads(output)) == (0, "José")
+
+
+async def test_a_webhook_is_said_to_need_an_http_request(cli, world):
+    events = b.hook_created("h", token="t", webhook={}), b.wait_created("w", hook_id="h", automatic=True)
+    await world.append("r", b.run_started(), *events, lease_token=await world.hold(), ack=True)
+    explanation = await cli("runs", "explain", "r")
+    assert "if it is a webhook, send an HTTP request to its URL" in explanation.stdout
+    assert (await cli(*suggested(explanation))).stdout.splitlines()[1].split()[3] == "webhook"
+    assert "HTTP request to its URL" in (await cli("hooks", "resume", "t", "1", code=1)).stderr
+
+
+async def test_a_token_that_the_gateway_makes_cannot_pass_for_a_flag(cli, world):
+    await world.create("r")
+    token = (await world.claim_hook(run_id="r", hook_id="h", hook={}, generate_token=True)).hook.token
+    assert re.fullmatch("[0-9a-f]{48}", token)
+    assert (await cli("hooks", "resume", token, "1")).stdout == 'Resumed the run "r".\n'
+
+
 async def test_bulk_changes_ask_first_and_touch_only_the_matches(cli, world):
     await asyncio.gather(*(world.start(f"r{n}") for n in range(120)), world.start("x", workflow_name="other"))
     for answer in ("n\n", ""):
@@ -81,7 +195,7 @@ async def test_bulk_changes_ask_first_and_touch_only_the_matches(cli, world):
 
 
 async def test_dead_letters_are_listed_and_redriven(cli, client):
-    await cli("queues", "send", "mail", "-", "--lines", "--text", input="ann\r\n\r\nbob\r\n")
+    await cli("queues", "send", "mail", "-", "--lines", "--text", "--id", "k", input="ann\r\n\r\nbob\r\n")
 
     async def both_died():
         return (await client.queue("mail").depth()).dead == 2
@@ -89,7 +203,9 @@ async def test_dead_letters_are_listed_and_redriven(cli, client):
     await eventually(both_died)
     assert (await cli("queues", "list")).stdout.splitlines()[1].split() == ["mail", "0", "0", "0", "2", "1"]
     assert "messages on mail" in (await cli("workers")).stdout
-    assert "No mailbox for" in (await cli("queues", "dead", "mail")).stdout
+    headings, *rows = (await cli("queues", "dead", "mail")).stdout.splitlines()
+    assert (headings.split()[1], sorted(row.split()[1] for row in rows)) == ("KEY", ["k:1", "k:2"])
+    assert "No mailbox for" in rows[0]
     ids = {
         each["body"]: each["message_id"] for each in objects(await cli("queues", "dead", "mail", "--json"))
     }
@@ -131,12 +247,19 @@ async def test_a_file_gives_the_same_input_however_it_was_saved(cli, world, tmp_
         ("runs cancel", None, "either run IDs"),
         ("runs cancel r --all", None, "either run IDs"),
         ("runs cancel --workflow= --all --yes", None, "--workflow is empty"),
+        ("runs start flow 1 --queue=", None, "--queue is empty"),
+        ("runs start flow 1 --id=", None, "--id is empty"),
+        ("runs start flow 1 --deployment=", None, "--deployment is empty"),
+        ("runs start flow \udcff --text", None, "not valid UTF-8"),
+        ("runs send r go 1 --id=", None, "--id is empty"),
+        ("queues send q 1 --id=", None, "--id is empty"),
+        ("hooks list --run=", None, "--run is empty"),
         ("queues send q - --lines", "1\n2\nthree\n", "line 3"),
         ("queues send q - --lines", "\n", "Standard input is empty"),
         ("queues send q 1 --delay 5", None, "--delay must be a duration"),
         ("queues redrive q", None, "or --all"),
     ],
-    ids=lambda value: str(value)[:30],
+    ids=lambda value: ascii(value)[:30],
 )
 async def test_bad_input_names_its_cause_and_changes_nothing(cli, world, command, input, words):
     assert words in (await cli(*command.split(), input=input, code=2)).stderr

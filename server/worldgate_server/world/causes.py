@@ -134,7 +134,8 @@ def _hook(hook_id: str, since: Timestamp | None = None) -> Cause:
     return Cause(
         kind=pb.CAUSE_KIND_AWAITING_HOOK,
         summary=f'Waiting for the hook "{hook_id}".',
-        remedy="Resume the hook with its token.",
+        # A wait does not say which kind its hook is.
+        remedy="Resume the hook with its token or, if it is a webhook, send an HTTP request to its URL.",
         subject=hook_id,
         since=since,
     )

@@ -15,7 +15,8 @@ class Hooks(Appending):
             payload=request.metadata if request.HasField("metadata") else None,
         )
         if request.generate_token:
-            event.hook_created.token = secrets.token_urlsafe(24)
+            # Hex, since a command line takes a leading dash for an option.
+            event.hook_created.token = secrets.token_hex(24)
         append = AppendEventsRequest(
             run_id=request.run_id,
             events=[event],

@@ -2,7 +2,6 @@
 
 import io
 import json
-import re
 import sys
 import uuid
 from collections.abc import Iterable
@@ -14,16 +13,18 @@ from typer import Argument, Option
 
 from worldgate.v1.common_pb2 import Payload
 from worldgate_server.cli.operate.remote import CommandError, not_empty
+from worldgate_server.cli.operate.wording import compact
 from worldgate_server.durations import parse_duration
 
 RunId = Annotated[str, Argument(metavar="RUN", help="The run's ID.", callback=not_empty)]
-Value = Annotated[str | None, Argument(metavar="JSON", help="The value, or - to read standard input.")]
+Value = Annotated[
+    str | None,
+    Argument(metavar="JSON", help="The value, or - to read standard input. Put -- before a negative number."),
+]
 File = Annotated[Path | None, Option("--file", "-f", help="Read the value from this file.")]
 AsText = Annotated[bool, Option("--text", help="The value is plain text: send it as a JSON string.")]
 CommandId = Annotated[str, Option("--id", help="A repeat with the same ID has no further effect.")]
 Limit = Annotated[int, Option(min=0, help="The most to list. 0 lists all.")]
-
-_STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
 
 
 def request_id(given: str = "") -> str:
@@ -77,7 +78,7 @@ def _as_payload(text: str, source: str, as_text: bool, first_line: int = 1) -> P
     except RecursionError:
         raise CommandError(f"{source} is nested too deeply.") from None
     # Layout must not make a repeated start differ, and numbers must keep every digit.
-    return Payload(data=_STRING_OR_SPACE.sub(r"\1", text).encode(), content_type="application/json")
+    return Payload(data=compact(text).encode(), content_type="application/json")
 
 
 def attributes(given: Iterable[str] | None) -> dict[str, str]:

@@ -3,7 +3,8 @@
 Rich is imported where it is used, so that a gateway never loads it.
 """
 
-import json
+import io
+import os
 import re
 import sys
 from collections.abc import AsyncIterable, Callable, Iterable, Iterator, Mapping, Sequence
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from google.protobuf.message import Message
 
-from worldgate_server.cli.operate.wording import plain
+from worldgate_server.cli.operate.wording import json_line, plain
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -28,6 +29,23 @@ _UNWRAPPED = 1_000_000
 
 def visible(text: str, *, keep: str = "") -> str:
     return _UNSAFE.sub(lambda found: found[0] if found[0] in keep else ascii(found[0])[1:-1], text)
+
+
+def prepare_streams() -> None:
+    """Neither a closed stream nor a narrow locale may fail a command that has made its change."""
+    for name, mode in ("stdin", "r"), ("stdout", "w"), ("stderr", "w"):
+        stream = getattr(sys, name)
+        if stream is None:
+            setattr(sys, name, open(os.devnull, mode, encoding="utf-8"))  # noqa: SIM115
+        elif mode == "w" and isinstance(stream, io.TextIOWrapper):
+            # As Python does by default, take the C locale for UTF-8.
+            encoding = "utf-8" if stream.encoding == "ascii" else None
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
+def discard_output() -> None:
+    """Or Python would fail again on what is left in the buffer, as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _console() -> "Console":
@@ -48,7 +66,7 @@ class Output:
         self.as_json = as_json
 
     def result(self, data: Message | Mapping[str, object], words: str) -> None:
-        line = json.dumps(plain(data) if isinstance(data, Message) else data) if self.as_json else words
+        line = json_line(plain(data) if isinstance(data, Message) else data) if self.as_json else words
         print(visible(line), flush=True)
 
     def note(self, words: str) -> None:

@@ -64,9 +64,10 @@ async def dead(session: Session, queue: Queue, limit: inputs.Limit = 50) -> None
     """List a queue's dead letters, in the order they died."""
     await session.output.listing(
         session.items(pb.ListDeadLettersRequest(queue=queue), pb.ListDeadLettersResponse, "messages", limit),
-        ("Message", "Died", "Attempts", "Error", "Body or run"),
+        ("Message", "Key", "Died", "Attempts", "Error", "Body or run"),
         lambda message: (
-            *(message.message_id, relative(message.due_at), message.attempt, shortened(message.last_error)),
+            *(message.message_id, message.key, relative(message.due_at), message.attempt),
+            shortened(message.last_error),
             message.run_id or shortened(payload_text(message.body)),
         ),
         empty=f'The queue "{queue}" has no dead letters.',
@@ -80,14 +81,13 @@ async def redrive(
     everything: Annotated[bool, Option("--all", help="All of the queue's dead letters.")] = False,
 ) -> None:
     """Put dead letters back in their queue, with fresh attempts."""
+    listing = session.command("queues dead", queue)
     if bool(message_ids) == everything:
-        raise CommandError("Give either message IDs, from 'worldgate queues dead', or --all.")
+        raise CommandError(f"Give either message IDs or --all. To list them: {listing}")
     wanted = list(dict.fromkeys(message_ids)) if message_ids else None
     with session.output.progress("Redriving"):
         count = await session.client.queue(queue).redrive(wanted)
     session.output.result({"redriven": count}, f"Redrove {counted(count, 'message')}.")
     if wanted and count < len(wanted):
         missing = counted(len(wanted) - count, "ID")
-        raise CommandError(
-            f"{missing} named no dead letter. See 'worldgate queues dead'.", ExitCode.NOT_FOUND
-        )
+        raise CommandError(f"{missing} named no dead letter. To list them: {listing}", ExitCode.NOT_FOUND)

@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import shlex
 import sys
 from collections.abc import AsyncIterator, Callable, Coroutine
 from dataclasses import dataclass
@@ -9,10 +10,10 @@ from enum import IntEnum
 from typing import Annotated, Any
 
 from google.protobuf.message import Message
-from typer import BadParameter, Exit, Option
+from typer import BadParameter, Context, Exit, Option
 
 from worldgate import AccessDenied, CallError, Client, InvalidArgument, NotFound, Unavailable
-from worldgate_server.cli.operate.output import Output, visible
+from worldgate_server.cli.operate.output import Output, discard_output, prepare_streams, visible
 
 Command = Callable[..., Coroutine[Any, Any, None]]
 
@@ -41,18 +42,13 @@ _CODES: dict[type[CallError], ExitCode] = {
     Unavailable: ExitCode.UNAVAILABLE,
 }
 _REMEDIES = {
-    "RUN_NOT_FOUND": "See 'worldgate runs list', and check --namespace.",
-    "HOOK_NOT_FOUND": "See 'worldgate hooks list', and check --namespace.",
+    "RUN_NOT_FOUND": "See '{runs}', and check --namespace.",
+    "HOOK_NOT_FOUND": "See '{hooks}', and check --namespace.",
     "RUN_CONFLICT": "Choose another --id, or delete that run.",
     "UNAUTHENTICATED": "Set WORLDGATE_TOKEN, or work in the folder of 'worldgate dev'.",
     "PERMISSION_DENIED": "'worldgate token' mints a token with other scopes and namespaces.",
 }
 _PATIENCE_SECONDS = 5
-
-
-def explained(error: CallError) -> CommandError:
-    message = f"{error} {_REMEDIES.get(error.reason, '')}".strip()
-    return CommandError(message, _CODES.get(type(error), ExitCode.REFUSED))
 
 
 def complain(message: str) -> None:
@@ -63,6 +59,20 @@ def complain(message: str) -> None:
 class Session:
     client: Client
     output: Output
+    flags: dict[str, str]
+    """What takes another command to the same gateway and namespace."""
+
+    def command(self, verb: str, *arguments: str) -> str:
+        """A command to suggest, fit to be pasted into a shell."""
+        has_dash = any(each.startswith("-") for each in arguments)
+        flags = [word for pair in self.flags.items() for word in pair]
+        rest = [*flags, "--", *arguments] if has_dash else [*arguments, *flags]
+        return f"worldgate {verb} {shlex.join(rest)}".rstrip()
+
+    def explained(self, error: CallError) -> CommandError:
+        lists = {kind: self.command(f"{kind} list") for kind in ("runs", "hooks")}
+        message = f"{error} {_REMEDIES.get(error.reason, '').format_map(lists)}".strip()
+        return CommandError(message, _CODES.get(type(error), ExitCode.REFUSED))
 
     async def items(
         self, request: Any, response_type: type[Message], field: str, limit: int = 0
@@ -83,22 +93,39 @@ class Session:
 
 
 def not_empty(value: str | None) -> str | None:
-    """An unset shell variable must not send a command to the default gateway, namespace or queue."""
+    """An unset shell variable must not pick the default queue, or pass for a run's ID."""
     if value == "":
         raise BadParameter("is empty")
     return value
 
 
+def _refuse_empty_flags(context: Context) -> None:
+    """An unset shell variable must not pick a default, drop an ID or lift a filter."""
+    for flag in context.command.params:
+        name = flag.name or ""
+        source = context.get_parameter_source(name)
+        is_given = flag.param_type_name == "option" and source and source.name == "COMMANDLINE"
+        if is_given and context.params[name] == "":
+            raise CommandError(f"{flag.opts[0]} is empty.")
+
+
+def _as_utf8(argument: Any) -> Any:
+    """In the C locale, Python leaves the bytes beyond ASCII undecoded."""
+    if isinstance(argument, list):
+        return [_as_utf8(each) for each in argument]
+    if type(argument) is str:
+        return argument.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    return argument
+
+
 def _shared_flags(
     *,
+    context: Context,
     as_json: Annotated[bool, Option("--json", help="Print JSON, one object a line.")] = False,
     address: Annotated[
-        str | None,
-        Option(help="The gateway's gRPC host:port.", show_default="WORLDGATE_ADDRESS", callback=not_empty),
+        str | None, Option(help="The gateway's gRPC host:port.", show_default="WORLDGATE_ADDRESS")
     ] = None,
-    namespace: Annotated[
-        str | None, Option("--namespace", "-n", show_default="WORLDGATE_NAMESPACE", callback=not_empty)
-    ] = None,
+    namespace: Annotated[str | None, Option("--namespace", "-n", show_default="WORLDGATE_NAMESPACE")] = None,
 ) -> None: ...
 
 
@@ -110,19 +137,31 @@ def remote(command: Command) -> Callable[..., None]:
             client = Client(address, namespace=namespace, timeout=_PATIENCE_SECONDS)
         except ValueError as error:
             raise CommandError(str(error)) from None
+        flags = {"--address": address} if address else {}
+        if namespace or client.connection.namespace != "default":
+            flags["-n"] = client.connection.namespace
+        session = Session(client, Output(as_json), flags)
         try:
             async with client:
-                await command(Session(client, Output(as_json)), **own)
+                await command(session, **own)
         except CallError as error:
-            raise explained(error) from None
+            raise session.explained(error) from None
         except UnicodeEncodeError:
             raise CommandError("An argument is not valid UTF-8.") from None
-        except (FileNotFoundError, PermissionError) as error:
-            raise CommandError(f"Cannot read {error.filename}: {error.strerror}.") from None
+        except BrokenPipeError:
+            # The reader has had enough, as `head` does. Typer ends quietly.
+            raise
+        except OSError as error:
+            if error.filename:
+                raise CommandError(f"Cannot read {error.filename}: {error.strerror}.") from None
+            discard_output()
+            raise CommandError(f"Cannot write the output: {error.strerror}.", ExitCode.REFUSED) from None
 
-    def run(**arguments: Any) -> None:
+    def run(context: Context, **arguments: Any) -> None:
+        prepare_streams()
         try:
-            asyncio.run(connected(**arguments))
+            _refuse_empty_flags(context)
+            asyncio.run(connected(**{name: _as_utf8(value) for name, value in arguments.items()}))
         except CommandError as error:
             complain(str(error))
             raise Exit(error.code) from None

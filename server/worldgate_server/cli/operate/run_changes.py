@@ -10,7 +10,7 @@ from worldgate import AccessDenied, CallError, NotFound, Status, Unavailable
 from worldgate.v1 import runs_pb2 as pb
 from worldgate.v1.analytics_pb2 import SearchRunsRequest, SearchRunsResponse
 from worldgate_server.cli.operate import inputs, run_filter
-from worldgate_server.cli.operate.remote import CommandError, ExitCode, Session, complain, explained
+from worldgate_server.cli.operate.remote import CommandError, ExitCode, Session, complain
 from worldgate_server.cli.operate.runs import LONG_POLL, require_success
 from worldgate_server.cli.operate.wording import counted, payload_text
 
@@ -49,7 +49,7 @@ async def start(
         session.output.note("The run was there already.")
     if not wait:
         return session.output.result(run, run.run_id)
-    session.output.note(f"Waiting for {run.run_id}. 'worldgate runs explain' says what it waits for.")
+    session.output.note(f"Waiting. To see for what: {session.command('runs explain', run.run_id)}")
     waiting = pb.WaitRunRequest(run_id=run.run_id, wait=LONG_POLL)
     while not (run := (await session.client.call(waiting, pb.WaitRunResponse)).run).HasField("completed_at"):
         pass
@@ -169,7 +169,7 @@ async def _change(
         except (AccessDenied, Unavailable) as error:
             return error
         except CallError as error:
-            refused[run_id] = explained(error)
+            refused[run_id] = session.explained(error)
         else:
             changed.append(run_id)
         return None
@@ -184,7 +184,7 @@ async def _change(
     if changed or session.output.as_json or not run_ids:
         data = {done: changed, "refused": {run_id: str(error) for run_id, error in refused.items()}}
         session.output.result(data, f"{done.capitalize()} {counted(len(changed), 'run')}.")
-    errors = [*refused.values(), *([explained(fault)] if fault else [])]
+    errors = [*refused.values(), *([session.explained(fault)] if fault else [])]
     for error in errors[:-1]:
         complain(str(error))
     if errors:

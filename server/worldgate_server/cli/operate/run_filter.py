@@ -9,7 +9,6 @@ from typer import Option
 from worldgate.v1.analytics_pb2 import SearchRunsRequest
 from worldgate.v1.common_pb2 import Page
 from worldgate_server.cli.operate import inputs
-from worldgate_server.cli.operate.remote import CommandError
 
 Workflow = Annotated[str | None, Option("--workflow", "-w", help="Only runs of this workflow.")]
 Attributes = Annotated[
@@ -26,9 +25,6 @@ def search(
     since: str | None,
     until: str | None,
 ) -> SearchRunsRequest:
-    if workflow == "":
-        # An unset shell variable must not pick every run.
-        raise CommandError("--workflow is empty.")
     return SearchRunsRequest(
         workflow_name=workflow,
         statuses=[f"RUN_STATUS_{status.name}" for status in statuses],

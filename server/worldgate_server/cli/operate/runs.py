@@ -55,7 +55,7 @@ async def list_runs(
             *(run.run_id, run.workflow_name, enum_word(run, "status")),
             *(relative(run.created_at), elapsed(run), shortened(pairs(run.attributes))),
         ),
-        empty="No runs match. 'worldgate runs start WORKFLOW' starts one.",
+        empty=f"No runs match. '{session.command('runs start', 'WORKFLOW')}' starts one.",
     )
 
 
@@ -104,26 +104,24 @@ async def explain(session: Session, run_id: RunId) -> None:
             print()
         session.output.result(cause, cause.summary)
         if not session.output.as_json:
-            session.output.details(_about(cause, response.run, session.client.connection.namespace))
+            session.output.details(_about(cause, response.run, session))
 
 
-def _about(cause: causes_pb2.Cause, run: views_pb2.Run, namespace: str) -> Iterator[tuple[str, str]]:
+def _about(cause: causes_pb2.Cause, run: views_pb2.Run, session: Session) -> Iterator[tuple[str, str]]:
     yield "Since", when(cause.since)
     yield "Lease ends" if cause.kind == causes_pb2.CAUSE_KIND_HELD else "Until", when(cause.until)
     yield "Error", error_text(cause.error)
     yield "Remedy", cause.remedy
     command = {
-        causes_pb2.CAUSE_KIND_FINISHED: ["runs", "retry", run.run_id],
-        causes_pb2.CAUSE_KIND_DEAD_LETTERED: ["queues", "redrive", run.queue, cause.subject],
-        causes_pb2.CAUSE_KIND_AWAITING_EVENT: ["runs", "send", run.run_id, cause.subject],
-        causes_pb2.CAUSE_KIND_AWAITING_HOOK: ["hooks", "list", "--run", run.run_id],
-        causes_pb2.CAUSE_KIND_IDLE: ["runs", "wake", run.run_id],
+        causes_pb2.CAUSE_KIND_FINISHED: ["runs retry", run.run_id],
+        causes_pb2.CAUSE_KIND_DEAD_LETTERED: ["queues redrive", run.queue, cause.subject],
+        # The placeholder is not JSON, so pasting it is refused. An event without its value can fail the run.
+        causes_pb2.CAUSE_KIND_AWAITING_EVENT: ["runs send", run.run_id, cause.subject, "JSON"],
+        causes_pb2.CAUSE_KIND_AWAITING_HOOK: [f"hooks list --run {shlex.quote(run.run_id)}"],
+        causes_pb2.CAUSE_KIND_IDLE: ["runs wake", run.run_id],
     }.get(cause.kind, ["workers"])
     if cause.remedy:
-        yield (
-            "Command",
-            shlex.join(["worldgate", *command, *(["-n", namespace] if namespace != "default" else [])]),
-        )
+        yield "Command", session.command(*command)
 
 
 async def watch(session: Session, run_id: RunId) -> None:

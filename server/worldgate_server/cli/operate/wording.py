@@ -2,10 +2,12 @@
 
 import base64
 import json
+import re
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import UTC
-from typing import Any
+from typing import Any, NoReturn
 
 from google.protobuf.descriptor import FieldDescriptor
 from google.protobuf.duration_pb2 import Duration
@@ -15,6 +17,15 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from worldgate.v1.common_pb2 import Payload
 
 _UNITS = (("d", 86_400), ("h", 3600), ("m", 60), ("s", 1))
+_STRING_OR_SPACE = re.compile(r'("(?:[^"\\]++|\\.)*+")|\s+')
+_NOT_ASCII = re.compile("[^ -~]+")
+
+
+@dataclass
+class _Verbatim:
+    """JSON that stays text, since a float would round its numbers."""
+
+    text: str
 
 
 def span(seconds: float) -> str:
@@ -68,11 +79,27 @@ def payload_text(payload: Payload) -> str:
 
 
 def error_text(error: Payload, *, stack: bool = False) -> str:
-    fields = _value_of(error)
+    value = _value_of(error)
+    fields = _parsed(value.text) if isinstance(value, _Verbatim) else None
     if not (isinstance(fields, dict) and "message" in fields):
         return payload_text(error)
     headline = f"{fields['type']}: {fields['message']}" if fields.get("type") else str(fields["message"])
     return f"{headline}\n{fields['stack']}".rstrip() if stack and fields.get("stack") else headline
+
+
+def compact(json_text: str) -> str:
+    return _STRING_OR_SPACE.sub(r"\1", json_text)
+
+
+def json_line(data: object) -> str:
+    """What `plain` gives, as one line of ASCII."""
+    if isinstance(data, _Verbatim):
+        return _NOT_ASCII.sub(lambda found: json.dumps(found[0])[1:-1], compact(data.text))
+    if isinstance(data, Mapping):
+        return "{" + ", ".join(f"{json.dumps(key)}: {json_line(value)}" for key, value in data.items()) + "}"
+    if isinstance(data, list):
+        return "[" + ", ".join(map(json_line, data)) + "]"
+    return json.dumps(data)
 
 
 def plain(message: Message) -> dict[str, Any]:
@@ -108,12 +135,19 @@ def _plain_value(field: Any, value: Any) -> Any:
     return base64.b64encode(value).decode() if isinstance(value, bytes) else value
 
 
+def _parsed(json_text: str) -> Any:
+    def refuse(constant: str) -> NoReturn:
+        raise ValueError(f"JSON has no {constant}")
+
+    return json.loads(json_text, parse_int=str, parse_float=str, parse_constant=refuse)
+
+
 def _value_of(payload: Payload) -> Any:
     try:
         if payload.content_type == "application/json":
-            value = json.loads(payload.data)
-            json.dumps(value, allow_nan=False)
-            return value
+            text = payload.data.decode("utf-8-sig")
+            _parsed(text)
+            return _Verbatim(text)
         if payload.content_type == "text/plain":
             return payload.data.decode()
     except (ValueError, RecursionError):

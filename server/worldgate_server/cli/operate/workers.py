@@ -1,13 +1,19 @@
 """`worldgate workers`"""
 
+import shlex
+
 from worldgate.v1 import queue_pb2 as pb
 from worldgate_server.cli.operate.remote import Session
 from worldgate_server.cli.operate.wording import relative
+
+# `worldgate worker` has no flags for these.
+_VARIABLES = {"--address": "WORLDGATE_ADDRESS", "-n": "WORLDGATE_NAMESPACE"}
 
 
 async def workers(session: Session) -> None:
     """List the connected workers and what they serve."""
     response = await session.client.call(pb.ListWorkersRequest(), pb.ListWorkersResponse)
+    variables = "".join(f"{_VARIABLES[flag]}={shlex.quote(value)} " for flag, value in session.flags.items())
     await session.output.listing(
         response.workers,
         ("Worker", "Seen", "Serves"),
@@ -16,7 +22,7 @@ async def workers(session: Session) -> None:
             relative(worker.last_seen_at),
             "; ".join(map(_work, worker.serves)),
         ),
-        empty="No worker is connected. 'worldgate worker MODULE' starts one.",
+        empty=f"No worker is connected. '{variables}worldgate worker MODULE' starts one.",
     )
     if response.truncated:
         session.output.note("The list was too long, and is cut.")
