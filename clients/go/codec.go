@@ -2,9 +2,11 @@ package worldgate
 
 import (
 	"bytes"
+	"encoding"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
@@ -28,7 +30,7 @@ var jsonRules = jsonv2.JoinOptions(
 	)),
 	jsonv2.WithUnmarshalers(jsonv2.JoinUnmarshalers(
 		jsonv2.UnmarshalFunc(readDuration),
-		jsonv2.UnmarshalFunc(readBytes),
+		jsonv2.UnmarshalFromFunc(readBytes),
 		jsonv2.UnmarshalFunc(readExactly[any]),
 		jsonv2.UnmarshalFunc(readExactly[json.Number]),
 	)),
@@ -64,9 +66,20 @@ func readExactly[T any](data []byte, value *T) error {
 
 var fromURLSafe = strings.NewReplacer("-", "+", "_", "/")
 
-// readBytes takes base64 of either alphabet.
-func readBytes(data []byte, value *[]byte) error {
-	return json.Unmarshal([]byte(fromURLSafe.Replace(string(data))), value)
+// readBytes takes base64 of either alphabet, for each type of bytes that has no reader of its own.
+func readBytes(decoder *jsontext.Decoder, pointer any) error {
+	switch pointer.(type) {
+	case json.Unmarshaler, encoding.TextUnmarshaler:
+		return errors.ErrUnsupported
+	}
+	if target := reflect.TypeOf(pointer).Elem(); target.Kind() != reflect.Slice || target.Elem().Kind() != reflect.Uint8 {
+		return errors.ErrUnsupported
+	}
+	data, err := decoder.ReadValue()
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal([]byte(fromURLSafe.Replace(string(data))), pointer)
 }
 
 const day = 24 * time.Hour

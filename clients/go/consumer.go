@@ -66,7 +66,7 @@ type Acking struct {
 }
 
 // Acking is an option of [Workflow.Start], [Run.SendEvent] and [Queue.Send]: it acknowledges the message in
-// the same commit. The [ID] defaults to the message's, so a second delivery is harmless.
+// the same commit. The [ID] defaults to one that names the message, so a second delivery is harmless.
 func (m Message[T]) Acking() Acking { return Acking{m.ID, m.lease} }
 
 // Client is the client of the worker that got the message.

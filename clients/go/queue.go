@@ -38,8 +38,8 @@ type Sent struct {
 // Send enqueues a message. Its [ID], if any, is its command ID.
 func (q *Queue[T]) Send(ctx context.Context, client *Client, body T, options ...SendOption) (Sent, error) {
 	acking := option[Acking](options)
-	if acking.lease != nil && acking.lease.delivery.Message.Queue == q.name {
-		// In its own queue, the command ID would make the new message a duplicate of the old.
+	if acking.lease != nil {
+		// The old command ID would make the new message a duplicate in any queue that the command has passed.
 		acking.id = acking.lease.delivery.Message.MessageId
 	}
 	message := Outgoing[T]{body, cmp.Or(string(option[ID](options)), acking.id), time.Duration(option[Delay](options))}

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
 from functools import partial
+from typing import Any
 
 import pytest
-from pydantic import BaseModel, Field, SecretStr
+from pydantic import BaseModel, Field, SecretStr, computed_field
 
 from worldgate import InvalidValue, RunFailed, Step, workflow
+from worldgate._codec import codec_of
 
 
 @dataclass
@@ -135,12 +137,57 @@ def secret() -> SecretStr:
     return SecretStr("hunter2")
 
 
+class Login(BaseModel):
+    password: SecretStr
+
+
+@dataclass
+class Approved:
+    note: str
+
+
+@dataclass
+class Rejected:
+    note: str
+
+
+def twin_classes() -> list[Approved | Rejected]:
+    return [Rejected("fraud")]
+
+
+class Account(BaseModel):
+    user_id: int = Field(0, serialization_alias="userId")
+
+
+def one_way_alias() -> Account:
+    return Account(user_id=7)
+
+
+class Square(BaseModel, extra="forbid"):
+    side: int
+    cache: str = Field("", exclude=True)
+
+    @computed_field
+    def area(self) -> int:
+        return self.side**2
+
+
+@pytest.mark.parametrize("declared", [Any, Square])
+def test_a_model_leaves_out_what_it_computes_or_excludes(declared):
+    payload = codec_of(declared).encode(Square(side=2, cache="x"), "It")
+    assert codec_of(Square).decode(payload, "It") == Square(side=2)
+
+
 @pytest.mark.parametrize(
     ("function", "cause"),
     [
         (wrong_type, "declared type"),
         (circular, "Circular"),
         (secret, "secret"),
+        (lambda: {"logins": [Login(password="hunter2")]}, "secret"),
+        (twin_classes, "Rejected would come back as Approved"),
+        (one_way_alias, "user_id would come back as the default"),
+        (lambda: 10**5000, "number out of range"),
         (text_for_bytes, "come back as bytes"),
         (bytes_for_text, "come back as str"),
         (not_a_number, "NaN"),

@@ -178,7 +178,28 @@ async def test_a_message_sent_on_to_its_own_queue_is_not_a_duplicate(local_world
     assert seen == [1, 2, 3]
 
 
-@pytest.mark.parametrize(("error", "attempts"), [(OSError("down"), 4), (FatalError("down"), 1)])
+async def test_a_message_can_be_sent_back_to_a_queue_that_it_has_passed(local_world):
+    seen = []
+
+    def relay(source, target):
+        @consumer(source)
+        async def hop(batch):
+            for message in batch:
+                seen.append(message.body)
+                if message.body < 5:
+                    await message.ack_and_send(target, message.body + 1)
+
+        return hop
+
+    async with local_world.running(relay("ping", "pong"), relay("pong", "ping")) as client:
+        await client.queue("ping").send(1, id="rally")
+        await local_world.settle()
+    assert seen == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize(
+    ("error", "attempts"), [(OSError("down"), 4), (BaseException("down"), 4), (FatalError("down"), 1)]
+)
 async def test_a_batch_is_retried_three_times_unless_its_error_is_fatal(local_world, error, attempts):
     @consumer("jobs")
     async def fail(batch):

@@ -32,13 +32,13 @@ class Codec:
         """Refuses what `decode` could not read back."""
         try:
             if self._declared is Any:
-                data = to_json(value, bytes_mode="base64")
+                data = to_json(value, bytes_mode="base64", round_trip=True)
+                from_json(data)
             else:
                 data = self._adapter.dump_json(value, by_alias=True, round_trip=True, warnings=False)
-                read_back = self._adapter.validate_json(data)
-                if _MASKED_SECRET in data and read_back != value:
-                    raise ValueError("it holds a secret. Pass a reference, and look the secret up in a step")
-                _require_same_text(value, read_back)
+                _require_same(value, self._adapter.validate_json(data))
+            if _MASKED_SECRET in data:
+                _require_no_secret(_PLAIN.to_python(value))
             _require_finite(data)
             if value is not None and b"null" in data:
                 # A pydantic model writes NaN as null.
@@ -69,27 +69,56 @@ class Codec:
 UNTYPED = Codec(Any)
 
 
-def _require_same_text(value: Any, read_back: Any) -> None:
-    """pydantic lets str and bytes stand in for each other, which base64 turns into other content."""
+def _require_same(value: Any, read_back: Any) -> None:
+    """pydantic lets str and bytes stand in for each other, and takes the first class of a union that fits."""
     # Some types, such as arrays, cannot say whether they are equal.
     with suppress(Exception):
         if value == read_back:
             return
-    if {type(value), type(read_back)} == {str, bytes}:
+    is_other_class = _is_record(value) and _is_record(read_back) and not _is_kind_of(value, type(read_back))
+    if is_other_class or {type(value), type(read_back)} == {str, bytes}:
         raise ValueError(f"{type(value).__name__} would come back as {type(read_back).__name__}")
     if isinstance(value, list | tuple) and isinstance(read_back, list | tuple):
         for pair in zip(value, read_back, strict=False):
-            _require_same_text(*pair)
-    else:
-        before, after = _members(value), _members(read_back)
-        for name in before.keys() & after.keys():
-            _require_same_text(before[name], after[name])
+            _require_same(*pair)
+        return
+    before, after = _members(value), _members(read_back)
+    for name in before.keys() & after.keys():
+        if _is_left_at_default(read_back, name) and before[name] != after[name]:
+            raise ValueError(f"its field {name} would come back as the default")
+        _require_same(before[name], after[name])
+
+
+def _is_record(value: Any) -> bool:
+    return dataclasses.is_dataclass(value) or hasattr(value, "model_fields_set")
+
+
+def _is_kind_of(value: Any, kind: type) -> bool:
+    """A generic model is a class of its own for each argument."""
+    return isinstance(value, getattr(kind, "__pydantic_generic_metadata__", {}).get("origin") or kind)
+
+
+def _is_left_at_default(model: Any, name: str) -> bool:
+    """As when a field is written under an alias that it is not read from."""
+    if not hasattr(model, "model_fields_set") or name in model.model_fields_set:
+        return False
+    return not type(model).model_fields[name].exclude
 
 
 def _members(value: Any) -> dict[Any, Any]:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
+    if hasattr(value, "model_fields_set"):
+        return {name: getattr(value, name, None) for name in type(value).model_fields}
     return value if isinstance(value, dict) else {}
+
+
+def _require_no_secret(plain: Any) -> None:
+    if hasattr(plain, "get_secret_value"):
+        raise ValueError("it holds a secret. Pass a reference, and look the secret up in a step")
+    if isinstance(plain, dict | list | tuple | set | frozenset):
+        for item in plain.values() if isinstance(plain, dict) else plain:
+            _require_no_secret(item)
 
 
 def _require_finite(data: bytes) -> None:

@@ -98,16 +98,16 @@ class Message(Generic[T]):
 
     @_must_be_awaited
     async def ack_and_send_event(self, run_id: str, name: str, value: Any = None, *, id: str = "") -> None:
-        """Acknowledges and sends an event in one commit. The run takes one event for each ID."""
+        """Acknowledges and sends an event in one commit. The run takes one event of a name for each ID."""
         request = send_event_request(run_id, name, value, id or self.id)
         request.ack_lease_token = self._lease_token
         await self._settle(request, runs_pb2.SendEventResponse)
 
     @_must_be_awaited
     async def ack_and_send(self, queue: str, body: Any, *, id: str = "", delay: Span | None = None) -> None:
-        """Acknowledges and enqueues in one commit. The command ID defaults to this message's."""
-        # In its own queue, that ID would make the new message a duplicate of this one.
-        id = id or (self._stored.message_id if queue == self._stored.queue else self.id)
+        """Acknowledges and enqueues in one commit. The command ID defaults to one made from this message."""
+        # Its own command ID would make the new message a duplicate in any queue that the command has passed.
+        id = id or self._stored.message_id
         request = queue_pb2.EnqueueRequest(
             messages=[new_message(queue, body, id, delay)],
             request_id=new_request_id(),

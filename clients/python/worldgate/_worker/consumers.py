@@ -66,7 +66,9 @@ class ConsumerSource(Source):
         try:
             await self._consumer.function(batch)
             batch._require_all_awaited()
-        except (Exception, SystemExit, asyncio.CancelledError) as error:
+        except (KeyboardInterrupt, GeneratorExit):
+            raise
+        except BaseException as error:
             task = asyncio.current_task()
             if task and task.cancelling():
                 raise
