@@ -155,6 +155,7 @@ func (h *holder) record(result attemptResult) {
 	}
 	// Nothing else can come first, so the code need not wait for the commit, which then starts its next step too.
 	if x.waiting == 1 {
+		x.reached = x.length + 1
 		x.handOver(op.waiters[0], x.outbox[len(x.outbox)-1])
 	}
 }

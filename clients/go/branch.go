@@ -2,19 +2,28 @@ package worldgate
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"runtime"
 	"slices"
+	"strconv"
 	"time"
 )
 
 // Code between two operations takes microseconds, unless it is blocked.
 const stalledAfter = 5 * time.Second
 
+const longestPath = 64
+
 // A branch is one line of a workflow's code. Its goroutine runs only between a resume and a park.
 type branch struct {
-	x       *execution
-	code    func()
+	x    *execution
+	code func()
+	// Each branch counts its own operations, so that their keys do not depend on how branches take turns.
+	path    string
+	forks   int
+	uses    map[[2]string]int
 	resumed chan struct{}
 	waiter  *waiter
 	started bool
@@ -31,7 +40,7 @@ type branch struct {
 }
 
 func (x *execution) spawn(code func()) *branch {
-	b := &branch{x: x, code: code, resumed: make(chan struct{})}
+	b := &branch{x: x, code: code, uses: map[[2]string]int{}, resumed: make(chan struct{})}
 	if len(x.branches) > 2*x.live {
 		x.branches = slices.DeleteFunc(x.branches, func(b *branch) bool { return b.ended != 0 })
 	}
@@ -39,6 +48,17 @@ func (x *execution) spawn(code func()) *branch {
 	x.live++
 	x.wake(b)
 	return b
+}
+
+// fork is the path of the next branch that this one starts.
+func (b *branch) fork() string {
+	b.forks++
+	path := b.path + strconv.Itoa(b.forks) + "."
+	if len(path) > longestPath {
+		sum := sha256.Sum256([]byte(path))
+		return hex.EncodeToString(sum[:8]) + "."
+	}
+	return path
 }
 
 func (x *execution) resume(b *branch) {
@@ -166,6 +186,7 @@ func Go[T any](step *Step, code func() (T, error)) *Future[T] {
 	x.mustEnter()
 	f := &Future[T]{}
 	f.b = x.spawn(func() { f.value, f.b.err = code() })
+	f.b.path = x.current.fork()
 	siblings := x.current.children
 	if len(siblings) == cap(siblings) {
 		siblings = slices.DeleteFunc(siblings, func(b *branch) bool { return b.ended != 0 })

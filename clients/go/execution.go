@@ -28,7 +28,6 @@ type execution struct {
 	namespace string
 	log       *slog.Logger
 
-	uses     map[[2]string]int
 	branches []*branch // those that have not ended, and some that have
 	live     int
 	ends     int
@@ -61,7 +60,7 @@ func newExecution(runID string, info *pb.GetInfoResponse, namespace string, log 
 	return &execution{
 		history: history{operations: map[address]*operation{}, received: map[address]*mailbox{}},
 		runID:   runID, info: info, namespace: namespace, log: log,
-		uses: map[[2]string]int{}, yielded: make(chan struct{}),
+		yielded: make(chan struct{}),
 	}
 }
 
@@ -196,7 +195,7 @@ func (x *execution) mustEnter() {
 	}
 }
 
-// key enters an operation and counts the use of its name.
+// key enters an operation and counts the use of its name in the current branch.
 func (x *execution) key(family, name string) (string, error) {
 	if err := x.enter(); err != nil {
 		return "", err
@@ -204,9 +203,9 @@ func (x *execution) key(family, name string) (string, error) {
 	if len(name) > maxNameBytes || !utf8.ValidString(name) {
 		return "", fmt.Errorf("worldgate: the %s name %.40q must be valid UTF-8 of at most %d bytes", family, name, maxNameBytes)
 	}
-	use := [2]string{family, name}
-	x.uses[use]++
-	return name + "#" + strconv.Itoa(x.uses[use]), nil
+	b, use := x.current, [2]string{family, name}
+	b.uses[use]++
+	return name + "#" + b.path + strconv.Itoa(b.uses[use]), nil
 }
 
 func (x *execution) digest(text string) string {

@@ -29,10 +29,12 @@ type address struct {
 type operation struct {
 	address
 	mailbox
-	slot    uint32 // of its first event; zero while the log lacks it
-	asked   bool
-	retired bool
-	ended   uint32 // the slot of a step's result, a wait's completion or a hook's disposal
+	slot  uint32 // of its first event; zero while the log lacks it
+	asked bool
+	// A retry has set it aside. It still counts for code that has been handed no slot beyond keptUntil.
+	retired   bool
+	keptUntil uint32
+	ended     uint32 // the slot of a step's result, a wait's completion or a hook's disposal
 	// A step failed or a wait was abandoned.
 	unfulfilled bool
 
@@ -68,6 +70,7 @@ type history struct {
 	operations map[address]*operation
 	received   map[address]*mailbox // by event name or hook ID
 	unasked    int
+	reached    uint32 // the highest slot of an outcome that the code has been handed
 	// Steps that may need an attempt: the code has just asked for them, or their backoff has ended.
 	due     []*operation
 	matches matches
@@ -85,11 +88,11 @@ func (h *history) operation(at address) *operation {
 // ask finds the operation that the code means. A retired one is passed over, by a suffix to its ID.
 func (h *history) ask(kind kind, id func(suffix string) string) *operation {
 	op := h.operation(address{kind, id("")})
-	for k := 1; op.retired; k++ {
+	for k := 1; op.retired && h.reached >= op.keptUntil; k++ {
 		op = h.operation(address{kind, id(fmt.Sprintf("@%d", k))})
 	}
 	op.asked = true
-	if op.slot != 0 {
+	if op.slot != 0 && !op.retired {
 		h.unasked--
 	}
 	return op
@@ -145,13 +148,13 @@ func (h *history) apply(event *pb.Event) {
 	case *pb.Event_RunStarted:
 		h.started = true
 	case *pb.Event_RunCompleted, *pb.Event_RunCancelled:
-		h.finished = true
+		h.finished, h.failedStep = true, ""
 	case *pb.Event_RunFailed:
 		h.finished, h.failedStep = true, body.RunFailed.StepId
 	case *pb.Event_RunRetried:
 		h.finished = false
 		h.retries++
-		h.retire()
+		h.retire(event.Slot)
 	case *pb.Event_AttrSet:
 		if strings.HasPrefix(event.CorrelationId, "attr:") {
 			h.logged(kindAttributes, event)
@@ -219,35 +222,28 @@ func (h *history) resolve(op *operation, event *pb.Event) {
 }
 
 // retire sets aside the step that failed the run, and what followed from its failure.
-func (h *history) retire() {
+func (h *history) retire(retriedAt uint32) {
 	var since uint32
 	if failed := h.operations[address{kindStep, h.failedStep}]; failed != nil {
 		since = failed.ended
 	}
 	for _, op := range h.operations {
 		op.forgiven = op.attempt
-		if since != 0 && op.slot != 0 && !op.retired && (op.slot > since || op.unfulfilled && op.ended >= since) {
-			op.retired, op.outcomes = true, nil
-			h.unasked--
+		setback := op.unfulfilled && op.ended >= since
+		if since != 0 && (setback || op.slot > since) {
+			if !op.retired {
+				// What the code asks for before it has had any news does not depend on the failure.
+				op.retired, op.keptUntil = true, retriedAt
+				h.unasked--
+			}
+			if setback || op.kind == kindHook {
+				op.keptUntil = 0
+			}
 		}
 		if since != 0 && op.kind == kindHook && op.ended > since && !op.taken {
 			op.ended = 0
 		}
 	}
-}
-
-// childID is the ID for a step's child. One that a retry has retired keeps its ID, so the next needs another.
-func (h *history) childID(wanted string, op *operation) string {
-	earlier := 0
-	for k, id := 1, op.key; id != op.id; k, id = k+1, fmt.Sprintf("%s@%d", op.key, k) {
-		if h.operation(address{kindStep, id}).child {
-			earlier++
-		}
-	}
-	if wanted == "" || earlier == 0 {
-		return wanted
-	}
-	return fmt.Sprintf("%s@%d", wanted, earlier)
 }
 
 func (h *history) post(box *mailbox, event *pb.Event) {
@@ -276,6 +272,7 @@ func (h *history) next() (*waiter, *pb.Event) {
 			box.outcomes[0], box.outcomes = nil, box.outcomes[1:]
 		}
 		h.match(box)
+		h.reached = max(h.reached, event.Slot)
 		return box.waiters[0], event
 	}
 	return nil, nil

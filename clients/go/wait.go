@@ -1,6 +1,7 @@
 package worldgate
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -31,6 +32,9 @@ func (s *Step) sleep(name string, wait *pb.WaitCreated) error {
 // kept, in order. With a [Timeout], the error can be [ErrWaitTimeout].
 func WaitForEvent[T any](step *Step, name string, timeout ...Timeout) (T, error) {
 	x := step.x
+	if name == "" {
+		return *new(T), errors.New("worldgate: an event needs a name, since none can be sent without one")
+	}
 	key, err := x.key("event", name)
 	if err != nil {
 		return *new(T), err

@@ -79,7 +79,6 @@ func (w *Workflow[I, O]) Child(step *Step, name string, input I, options ...Chil
 		return *new(O), err
 	}
 	call := &stepCall{name: name, child: &pb.ChildRun{
-		RunId: cmp.Or(step.x.childID(string(option[ID](options)), op), "wrun_"+step.x.digest("child:"+op.id)),
 		Run: &pb.RunCreated{
 			WorkflowName: w.name,
 			Queue:        string(option[OnQueue](options)),
@@ -88,6 +87,8 @@ func (w *Workflow[I, O]) Child(step *Step, name string, input I, options ...Chil
 	}}
 	if op.slot == 0 {
 		call.input, call.refused = encode(input, step.x.info)
+		work := fmt.Sprintf("child:%s\n%s\n%s", op.key, w.name, call.input.GetData())
+		call.child.RunId = cmp.Or(string(option[ID](options)), "wrun_"+step.x.digest(work))
 	}
 	payload, err := step.x.awaitStep(op, call)
 	if err != nil {

@@ -1,6 +1,6 @@
 -- Which events a run takes. Each rule checks, then appends, and returns the slot and perhaps the name
 -- of a flag of Outcome. A rule changes nothing before its last check.
---@include lifecycle
+--@include children
 --@include waits
 
 local rules = {}
@@ -36,7 +36,7 @@ function rules.step_created(run, event)
   if step and event.must_create then refuse('STEP_EXISTS', event.id, { status = step.status }) end
   if step then return step.slot, 'replayed' end
   log.require_room(run)
-  if event.child then lifecycle.start_child(run, event) end
+  if event.child then start_child(run, event) end
   return steps.create(run, event), 'step_created'
 end
 

@@ -5,9 +5,6 @@
 
 local lifecycle = {}
 
--- '$parentRunId' and '$rootRunId', in hex.
-local PARENT_KEY, ROOT_KEY = '24706172656e7452756e4964', '24726f6f7452756e4964'
-
 function lifecycle.set_status(run, status)
   local workflow = lanes.workflow(run.lane)
   if run.status then
@@ -37,24 +34,8 @@ function lifecycle.create(wanted, body, payload, notes)
   return run
 end
 
-function lifecycle.start_child(parent, event)
-  local wanted = event.child
-  if runs.load(wanted.id) then refuse('RUN_CONFLICT', wanted.id) end
-  local queue, sdk, deployment, workflow = lanes.split(wanted.lane)
-  if deployment == '' then deployment = select(3, lanes.split(parent.lane)) end
-  wanted.lane = table.concat({ queue, sdk, deployment, workflow }, '/')
-  local root = parent.root or parent.id
-  local family = PARENT_KEY .. ':' .. parent.id .. ',' .. ROOT_KEY .. ':' .. root
-  wanted.attributes = (wanted.attributes or '') .. ',' .. family
-  local notes = { parent = parent.id, root = root, deployment = deployment }
-  local child = lifecycle.create(wanted, event.child_body, event.payload, notes)
-  child.parent, child.parent_order, child.parent_step, child.root = parent.id, parent.order, event.id, root
-  write('SADD', keys.of('children', parent.id), child.id)
-  flows.wake(child)
-end
-
 -- Also for a parent that has failed, since a retry will want the result.
-local function report_to_parent(run, event)
+function lifecycle.report_to_parent(run, event)
   local parent = runs.find(run.parent, run.parent_order)
   if not parent then return end
   write('SREM', keys.of('children', parent.id), run.id)
@@ -74,7 +55,7 @@ local function wind_up(run, event)
   -- A holder keeps the flow, so that it can still record the result of a running step.
   local flow = run.managed and flows.load(run)
   if flow and not (flow.lease and flow.due > NOW) and not call.ack then messages.remove(flow) end
-  if run.parent then report_to_parent(run, event) end
+  if run.parent then lifecycle.report_to_parent(run, event) end
   -- The sweep cancels the children, as a whole family is too much for one script.
   for _, child in ipairs(run.status == 'cancelled' and read('SMEMBERS', keys.of('children', run.id)) or {}) do
     write('SADD', keys.cancelling, child)

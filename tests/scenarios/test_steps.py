@@ -1,5 +1,7 @@
 import asyncio
+import hashlib
 import json
+from collections import Counter
 
 import pytest
 
@@ -145,6 +147,53 @@ async def test_a_failed_run_is_retried_from_the_step_that_failed(client, marks):
     assert await run.result() == "repaired"
     assert [len(marks[name]) for name in ("first", "fragile", "undo")] == [1, 3, 2]
     assert ("step_completed", "fragile#1@2") in await log_of(run)
+
+
+@pytest.mark.parametrize("order", ["at once", "in turn"])
+async def test_a_retry_keeps_what_did_not_wait_for_the_failure_and_mixes_no_branches_up(client, marks, order):
+    run = await client.start(flows.payroll, marks.job(text=order))
+    await until_logged(run, "step_failed", "look up#1.1")
+    marks.open_gate()
+    for repaired in False, True:
+        with pytest.raises(RunFailed, match="not repaired"):
+            await run.result()
+        if repaired:
+            (marks.folder / "repaired").touch()
+        await run.retry()
+
+    assert await run.result() == ["ann", "bob"]
+    times = 3 if order == "in turn" else 1
+    assert Counter(line.split()[0] for line in marks["pay"]) == {"ann": 1, "bob": times}
+    assert len(set(marks["pay"])) == len({line.split()[1] for line in marks["pay"]}) == 2
+    assert (len(marks["tally"]), marks["report"]) == (times, ["false", "false", "true"])
+
+
+@pytest.mark.parametrize("child_first", [False, True])
+async def test_a_retry_goes_on_with_the_failed_child_and_leaves_a_handled_failure(client, marks, child_first):
+    run = await client.start(flows.fallback, marks.job())
+    with pytest.raises(RunFailed, match="not repaired"):
+        await run.result()
+    (child,) = [info.id async for info in client.runs("repairable")]
+    marks.open_gate()
+    if child_first:
+        await client.run(child).retry()
+        await client.run(child).result()
+    await run.retry()
+
+    assert await run.result() == await client.run(child).result() == "repaired"
+    assert [len(marks[name]) for name in ("card", "first", "fragile")] == [1, 1, 2]
+
+
+async def test_a_deep_branch_and_its_child_get_the_ids_of_the_worker_protocol(client, marks):
+    def sha(text):
+        return hashlib.sha256(text.encode()).hexdigest()
+
+    run = await client.start(flows.lineage, marks.job(35, "x"))
+    assert await run.result() == "x"
+    created, _, step, *_ = [event async for event in run.events()]
+    key = f"leaf#{sha('1.' * 33)[:16]}.1.1.1"
+    digest = sha(f'{run.id}\n{created.created_at.ToMilliseconds()}\nchild:{key}\necho\n"x"')[:32]
+    assert (step.correlation_id, step.step_created.child.run_id) == (key, f"wrun_{digest}")
 
 
 async def test_a_child_run_gives_its_output_or_its_error(client, marks):

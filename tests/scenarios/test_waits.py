@@ -32,9 +32,9 @@ async def test_a_sleep_lasts_its_time(client, marks):
 async def test_events_sent_early_are_kept_in_order(client, marks):
     run = await client.start(flows.collect, marks.job(4))
     await marks.wait("entered")
+    await run.send_event("other", "not this one", id="a")
     for value, id in ((2**63 - 1, "a"), ([], "b"), ("again", "b"), ({}, "c")):
         await run.send_event("item", value, id=id)
-    await run.send_event("other", "not this one")
     marks.open_gate()
     await until_logged(run, "wait_created", "event:item#4")
     await run.send_event("item")
@@ -142,7 +142,7 @@ async def test_a_hook_whose_token_is_taken_gives_its_values_and_then_an_error(cl
     assert (await late.result(), await waiting.result()) == (["before", "lost", "lost"], ["lost"])
 
 
-async def test_a_retry_undoes_what_clean_up_did_to_hooks_and_starts_a_named_child_anew(client, marks):
+async def test_a_retry_undoes_what_clean_up_did_to_hooks_and_goes_on_with_a_named_child(client, marks):
     run = await client.start(flows.tidy, marks.job())
     for times in (1, 2):
         with pytest.raises(RunFailed, match="not repaired"):
@@ -157,7 +157,7 @@ async def test_a_retry_undoes_what_clean_up_did_to_hooks_and_starts_a_named_chil
         await client.resume_hook("in", "after disposal")
     assert await client.resume_hook("late") == run.id
     await run.send_event("finish")
-    assert (await run.result(), await client.run("work@2").result()) == ("hello", "repaired")
+    assert (await run.result(), await client.run("work").result()) == ("hello", "repaired")
 
 
 async def test_a_webhook_gives_the_response_that_the_workflow_makes(client, marks):

@@ -68,6 +68,8 @@ async def unordered(step, client):
         (lambda step, client: step.child("child", "flow", id=7), "ID is text"),
         (lambda step, client: step.hook("inbox", token=7), "token is text"),
         (lambda step, client: step.sleep_until("then", datetime.now().date()), "is a datetime"),
+        (lambda step, client: step.sleep("nap", float("inf")), "finite"),
+        (lambda step, client: step.wait_for_event(""), "needs a name"),
         (unordered, "create_task"),
         (forgetful, 'without awaiting the wait "sleep:nap#1"'),
         (disposed, "disposed of"),
@@ -292,6 +294,40 @@ async def test_a_retried_run_waits_again_for_what_its_failure_cancelled(local_wo
         await run.retry()
         assert await run.result() == "done"
     assert keys[0] == keys[1]
+
+
+async def test_a_child_whose_output_has_another_type_raises_in_its_parent(local_world):
+    @workflow
+    async def nothing(step):
+        return None
+
+    @workflow
+    async def flow(step):
+        await step.child("list", "nothing", returns=list[str])
+
+    async with local_world.running(flow, nothing) as client:
+        with pytest.raises(RunFailed, match='output of the child "list" cannot be read'):
+            await client.execute(flow)
+
+
+@pytest.mark.parametrize("future_of", [asyncio.gather, lambda work: asyncio.shield(asyncio.gather(work))])
+async def test_the_sets_of_asyncio_wait_keep_their_order_in_a_replay(local_world, future_of):
+    paid, ballast = [], []
+
+    @workflow
+    async def flow(step):
+        futures = []
+        for item in range(20):
+            futures.append(future_of(step.do("price", same, item)))
+            # So that each replay's futures lie at other addresses.
+            ballast.extend(asyncio.Future() for _ in range(len(ballast) % 7 + 1))
+        for future in (await asyncio.wait(futures))[0]:
+            await step.do("pay", paid.extend, future.result())
+            await step.sleep("rest", 0)
+
+    async with local_world.running(flow, cache_size=0) as client:
+        await client.execute(flow)
+    assert sorted(paid) == list(range(20))
 
 
 async def test_a_recorded_result_that_no_longer_fits_waits_for_fixed_code(local_world, caplog):

@@ -100,6 +100,38 @@ async def test_a_child_does_not_report_to_a_new_run_with_its_parents_id(world):
     assert b.status(await world.step("r", "step-c")) == "pending"
 
 
+@pytest.mark.parametrize(
+    ("end", "status"),
+    [
+        ([], "pending"),
+        ([b.run_failed()], "pending"),
+        ([b.run_cancelled()], "pending"),
+        ([b.run_completed(data="x" * 5000)], "completed"),
+    ],
+)
+async def test_a_retried_parent_takes_its_child_back_once(world, end, status):
+    def again(step_id, data="in"):
+        step = {"child": {"run_id": "c", "run": {"workflow_name": "kid"}}}
+        return b.step_started(step_id, data=data, create_if_missing=step)
+
+    await world.create("r", child("c"))
+    await world.append("c", *end)
+    with world.refused("RUN_CONFLICT"):
+        await world.append("r", again("early"))
+    await world.append("r", b.run_failed())
+    await world.retry_run(run_id="r")
+    with world.refused("RUN_CONFLICT"):
+        await world.append("r", again("other", data="other input"))
+    await world.append("r", again("again"))
+    with world.refused("RUN_CONFLICT"):
+        await world.append("r", again("twice"))
+
+    assert b.status(await world.run("c")) == status
+    if status != "completed":
+        await world.append("c", b.run_completed(data="x" * 5000))
+    assert b.value((await world.step("r", "again")).output) == "x" * 5000
+
+
 async def test_a_retried_parent_finds_the_result_of_a_child_that_ended_meanwhile(world):
     await world.create("r", child("c"), b.run_failed())
     await world.append("c", b.run_completed(data=1))

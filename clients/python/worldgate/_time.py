@@ -1,5 +1,6 @@
 """Lengths and points of time, from users' types to the API's."""
 
+import math
 from datetime import UTC, datetime, timedelta
 from typing import TypeAlias
 
@@ -19,7 +20,9 @@ def seconds(span: Span) -> float:
 
 def duration(span: Span) -> Duration:
     """A span in the past is no time at all."""
-    whole, micros = divmod(round(max(seconds(span), 0) * 1e6), 1_000_000)
+    if not math.isfinite(length := seconds(span)):
+        raise ValueError(f"A length of time must be finite, not {span!r}.")
+    whole, micros = divmod(round(max(length, 0) * 1e6), 1_000_000)
     return Duration(seconds=whole, nanos=micros * 1000)
 
 

@@ -85,7 +85,8 @@ def _facts(kind: str, body: Any) -> str:
             retained = times.instant(body, "token_retention_until")
             return record(token=body.token, force=body.force, webhook=webhook, retained=retained)
         case "hook_received":
-            return record(resume=body.resume_id, request=body.request, response_to=body.response_to or None)
+            resume = body.resume_id and records.listed([body.name, body.resume_id])
+            return record(resume=resume, request=body.request, response_to=body.response_to or None)
         case "hook_disposed":
             body.ClearField("claimed_by")
     return ""

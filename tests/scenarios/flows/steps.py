@@ -206,6 +206,68 @@ async def repairable(step: Step, job: Job) -> str:
 
 
 @workflow
+async def payroll(step: Step, job: Job) -> list[str]:
+    """Two branches, for "ann" and "bob", each run step "look up" and then step "pay", which marks `pay` with
+    "<name> <idempotency key>" and returns the name. Ann's "look up" fails fatally with "not repaired" unless
+    the file `<dir>/repaired` exists, and Bob's passes the gate. If text is "in turn", Bob's branch first
+    waits for Ann's. After Bob's, the workflow sleeps 10 ms and step "tally" marks `tally`. It then waits for
+    Ann's, step "report" marks `report` with "true" or "false", and it returns both results or Ann's error.
+    """
+
+    async def look_up(who: str) -> None:
+        if who != "ann":
+            await pass_gate(job)
+        elif not Path(job.dir, "repaired").exists():
+            raise FatalError("not repaired")
+
+    def transfer(who: str) -> str:
+        mark(job, "pay", f"{who} {current_step().idempotency_key}")
+        return who
+
+    async def pay(who: str) -> str:
+        if who == "bob" and job.text == "in turn":
+            await asyncio.wait([ann])
+        await step.do("look up", look_up, who)
+        return await step.do("pay", transfer, who)
+
+    ann = asyncio.create_task(pay("ann"))
+    second = await asyncio.create_task(pay("bob"))
+    await step.sleep("rest", QUICK)
+    await step.do("tally", mark, job, "tally")
+    await asyncio.wait([ann])
+    await step.do("report", mark, job, "report", "false" if ann.exception() else "true")
+    return [ann.result(), second]
+
+
+@workflow
+async def fallback(step: Step, job: Job) -> str:
+    """Step "card" marks `card` and fails fatally. The workflow handles that with `repairable` as the child
+    "invoice", and ends as that does.
+    """
+
+    def card() -> str:
+        mark(job, "card")
+        raise FatalError("declined")
+
+    try:
+        return await step.do("card", card)
+    except StepFailed:
+        return await step.child("invoice", repairable, job)
+
+
+@workflow
+async def lineage(step: Step, job: Job) -> str:
+    """Starts n branches, each within the last. The innermost runs `echo` of text as the child "leaf"."""
+
+    async def descend(depth: int) -> str:
+        if depth:
+            return await asyncio.create_task(descend(depth - 1))
+        return await step.child("leaf", echo, job.text)
+
+    return await descend(job.n)
+
+
+@workflow
 async def siblings(step: Step, job: Job) -> None:
     """Runs two steps at once. "sibling" (2 attempts, quick retries) marks `sibling` with its attempt; the
     first waits to be stopped, the second fails, and the third succeeds. "fragile" waits for that mark, and

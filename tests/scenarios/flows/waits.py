@@ -1,6 +1,7 @@
 """Workflows that wait: for time, events, hooks and webhooks."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from typing import Any
 
 from tests.scenarios.flows.job import Job, mark, ms, pass_gate, same
@@ -58,10 +59,14 @@ async def race(step: Step, job: Job) -> str:
         mark(job, "entered")
         await pass_gate(job)
 
+    async def enter(operation: Callable[..., Awaitable[Any]], *args: Any) -> None:
+        """Calls it within the task, as Go must, so that the two give it the same key."""
+        await operation(*args)
+
     entrants = {
-        asyncio.create_task(step.do("work", work)): "work",
-        asyncio.create_task(step.sleep("limit", ms(job.n))): "limit",
-        asyncio.create_task(step.wait_for_event("stop")): "stop",
+        asyncio.create_task(enter(step.do, "work", work)): "work",
+        asyncio.create_task(enter(step.sleep, "limit", ms(job.n))): "limit",
+        asyncio.create_task(enter(step.wait_for_event, "stop")): "stop",
     }
     (first,), losers = await asyncio.wait(entrants, return_when=asyncio.FIRST_COMPLETED)
     for loser in losers:

@@ -17,8 +17,10 @@ var _ = define("echo", func(step *worldgate.Step, value any) (any, error) {
 	return worldgate.Do(step, "echo", func(context.Context) (any, error) { return value, nil })
 })
 
+type pixels []byte
+
 type scan struct {
-	Image []byte          `json:"image"`
+	Image pixels          `json:"image"`
 	Taken time.Time       `json:"taken"`
 	Spans []time.Duration `json:"spans"`
 	Pages map[int]string  `json:"pages"`
@@ -153,6 +155,56 @@ var repairable = define("repairable", func(step *worldgate.Step, j job) (string,
 		return "", errors.Join(err, step.Run("undo", j.marking("undo")))
 	}
 	return "repaired", nil
+})
+
+var _ = define("payroll", func(step *worldgate.Step, j job) ([]string, error) {
+	pay := func(who string) (string, error) {
+		err := step.Run("look up", func(ctx context.Context) error {
+			if who != "ann" {
+				return j.passGate(ctx)
+			} else if j.has("repaired") {
+				return nil
+			}
+			return worldgate.Fatal(errors.New("not repaired"))
+		})
+		if err != nil {
+			return "", err
+		}
+		return worldgate.Do(step, "pay", func(ctx context.Context) (string, error) {
+			return who, j.mark("pay", who, worldgate.CurrentStep(ctx).IdempotencyKey)
+		})
+	}
+	ann := worldgate.Go(step, func() (string, error) { return pay("ann") })
+	bob := worldgate.Go(step, func() (string, error) {
+		if j.Text == "in turn" {
+			_, _ = ann.Get()
+		}
+		return pay("bob")
+	})
+	second, _ := bob.Get()
+	if err := errors.Join(step.Sleep("rest", quick), step.Run("tally", j.marking("tally"))); err != nil {
+		return nil, err
+	}
+	first, failure := ann.Get()
+	return []string{first, second}, errors.Join(failure, step.Run("report", j.marking("report", failure == nil)))
+})
+
+var _ = define("fallback", func(step *worldgate.Step, j job) (any, error) {
+	_ = step.Run("card", func(context.Context) error {
+		return worldgate.Fatal(errors.Join(j.mark("card"), errors.New("declined")))
+	})
+	return repairable.Child(step, "invoice", j)
+})
+
+var _ = define("lineage", func(step *worldgate.Step, j job) (string, error) {
+	var descend func(depth int) (string, error)
+	descend = func(depth int) (string, error) {
+		if depth > 0 {
+			return worldgate.Go(step, func() (string, error) { return descend(depth - 1) }).Get()
+		}
+		return worldgate.Remote[string, string]("echo").Child(step, "leaf", j.Text)
+	}
+	return descend(j.N)
 })
 
 var _ = define("siblings", func(step *worldgate.Step, j job) (any, error) {

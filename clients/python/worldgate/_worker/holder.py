@@ -219,15 +219,15 @@ class Holder:
 
 
 def _failed_step(error: BaseException | None) -> str:
-    """The step that the error goes back to: the earliest, if clean-up failed as well."""
-    step_id, seen = "", set()
+    """The step that the error goes back to. An earlier one, whose failure was handled, stays as it is."""
+    seen = set()
     while error and id(error) not in seen:
         seen.add(id(error))
         if isinstance(error, StepFailed):
-            step_id = error.step_id
+            return error.step_id
         error = (
             error.exceptions[0]
             if isinstance(error, BaseExceptionGroup)
             else error.__cause__ or error.__context__
         )
-    return step_id
+    return ""

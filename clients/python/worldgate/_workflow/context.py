@@ -51,7 +51,7 @@ class StepContext:
 
     @property
     def idempotency_key(self) -> str:
-        """The same in every attempt of this step, even after a retry of the run, and in no other step."""
+        """Stands for this use of this name in this task: in every attempt, and after a retry of the run."""
         name, _, occurrence = self.step_id.rpartition("#")
         return self._history.digest(f"step:{name}#{occurrence.partition('@')[0]}")
 

@@ -6,6 +6,7 @@ import zlib
 from typing import Any, NoReturn
 
 from worldgate._errors import NotReplayable
+from worldgate._workflow.branch import Branch
 from worldgate._workflow.history import History, Outcome
 from worldgate._workflow.loop import WorkflowLoop
 from worldgate._workflow.operations import Operation
@@ -50,6 +51,7 @@ class Execution:
                 outcome = outcomes[0] if outcomes[0].kind == "hook_disposed" else outcomes.popleft()
                 if not outcomes:
                     del history.outcomes[channel]
+                history.reached = max(history.reached, slot)
                 next(iter(waiters)).future.set_result(outcome)
                 self._loop.run_until_blocked()
                 self._nominate(channel)
@@ -57,6 +59,7 @@ class Execution:
     def hand_over_early(self, step: Operation, result: Event) -> None:
         """Only for a step that is all the code waits for: its result is bound to be the next outcome."""
         self.history.handed_early.add(step.id)
+        self.history.reached = self.history.count + 1
         step.future.set_result(Outcome(0, result.WhichOneof("body") or "", result))
         self._loop.run_until_blocked()
 
@@ -114,7 +117,7 @@ class Execution:
             await self._loop.create_future()
         self._enter(operation.key)
         self.unawaited.pop(operation.key, None)
-        operation.future = self._loop.create_future()
+        operation.future = asyncio.Future(loop=self._loop)
         self.waiting.add(operation)
         if operation.opening is None:
             self.idle_steps[operation] = None
@@ -128,6 +131,11 @@ class Execution:
             return await operation.future
         finally:
             self._leave(operation, channels)
+
+    def branch(self) -> Branch:
+        """That of the task that is running."""
+        self.require_own_code()
+        return self._loop.branch()
 
     def note(self, key: str, event: Event) -> None:
         """Records an event with the next commit, without waiting for it."""

@@ -6,6 +6,7 @@ A *key* names an operation by its kind and correlation ID, such as `step read#1`
 
 import hashlib
 import itertools
+import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -52,9 +53,11 @@ class History:
         self.noted: dict[str, int] = {}
         # Steps whose result the code got before it was committed.
         self.handed_early: set[str] = set()
+        # The highest slot of an outcome that the code has been handed.
+        self.reached = 0
         self._claimed: set[str] = set()
-        self._retired: set[str] = set()
-        self._children: set[str] = set()
+        # An operation is retired if the code asks for it with `reached` at or past this slot.
+        self._retired_at: dict[str, int] = {}
         self._setbacks: dict[str, int] = {}
         self._failed_step = ""
 
@@ -63,17 +66,10 @@ class History:
 
     def identify(self, kind: str, base: str, to_id: Callable[[str], str] = str) -> str:
         """The correlation ID for an operation, past those that a retry of the run has retired."""
-        if not self._retired:
+        if not self._retired_at:
             return to_id(base)
         ids = (to_id(f"{base}@{times}" if times else base) for times in itertools.count())
-        return next(id for id in ids if f"{kind} {id}" not in self._retired)
-
-    def child_id(self, wanted: str, key: str) -> str:
-        """A child that a retry has retired keeps its ID, so the one in its place needs another."""
-        if not self._retired:
-            return wanted
-        earlier = sum(step == key or step.rpartition("@")[0] == key for step in self._children)
-        return f"{wanted}@{earlier}" if earlier else wanted
+        return next(id for id in ids if self.reached < self._retired_at.get(f"{kind} {id}", math.inf))
 
     def claim(self, key: str) -> None:
         """The code has asked for this operation."""
@@ -94,8 +90,6 @@ class History:
                     step.attempt += 1
                     step.running = True
                     step.started_at = at
-                elif event.step_created.HasField("child"):
-                    self._children.add(id)
             case "step_completed" | "step_failed":
                 self.steps.pop(id, None)
                 if kind == "step_failed":
@@ -138,7 +132,7 @@ class History:
             case "attr_set" if id.startswith("attr:"):
                 self._log(f"attributes {id}", slot)
             case "run_retried":
-                self._retire()
+                self._retire(slot)
 
     def _log(self, key: str, slot: int) -> None:
         self.logged[key] = slot
@@ -151,7 +145,7 @@ class History:
         self.outcomes.setdefault(channel, deque()).append(outcome)
         self.new_channels.append(channel)
 
-    def _retire(self) -> None:
+    def _retire(self, retried_at: int) -> None:
         """Forgets the step that failed the run, and what the workflow did about that failure."""
         self.finished = False
         self.retries += 1
@@ -160,13 +154,14 @@ class History:
         failed_at = self._setbacks.get(f"step {self._failed_step}")
         if failed_at is None:
             return
-        retired = {f"step {self._failed_step}"}
-        retired.update(key for key, slot in self.logged.items() if slot > failed_at)
-        retired.update(key for key, slot in self._setbacks.items() if slot > failed_at)
-        for key in retired:
-            self.unclaimed.pop(key, None)
-            self.outcomes.pop(key, None)
-        self._retired |= retired
+        for key, slot in self.logged.items():
+            setback = self._setbacks.get(key, 0) >= failed_at
+            if setback or slot > failed_at:
+                self.unclaimed.pop(key, None)
+                # What the code asks for before it has had any news does not depend on the failure.
+                self._retired_at.setdefault(key, retried_at)
+            if setback or (slot > failed_at and key.startswith("hook ")):
+                self._retired_at[key] = 0
         self.noted = {
             key: slot for key, slot in self.noted.items() if slot < failed_at or key.startswith("response ")
         }

@@ -5,8 +5,10 @@ blocked, and `gather`, `wait`, `TaskGroup` and the rest take the same path in ev
 """
 
 import asyncio
+import itertools
 import logging
 import sys
+from asyncio.tasks import _GatheringFuture  # type: ignore[attr-defined]
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
@@ -15,6 +17,7 @@ from types import FrameType
 from typing import Any, NoReturn
 
 from worldgate._errors import NotReplayable
+from worldgate._workflow.branch import Branch
 
 logger = logging.getLogger("worldgate")
 
@@ -37,30 +40,49 @@ def _refusal(message: str) -> Any:
     return refuse
 
 
+# These hash by their number, so that the sets of `asyncio.wait` iterate in the same order every time.
+
+
+def _number_of(future: Any) -> int:
+    number: int = future.number
+    return number
+
+
 class _Task(asyncio.Task[Any]):
-    """Hashes by its number, so that the sets of `asyncio.wait` iterate in the same order every time."""
+    __hash__ = _number_of
 
     def __init__(self, coroutine: Any, number: int, **options: Any) -> None:
-        self._number = number
+        self.number = number
         super().__init__(coroutine, **options)
 
-    def __hash__(self) -> int:
-        return self._number
+
+class _Future(asyncio.Future[Any]):
+    __hash__ = _number_of
+    number: int
+
+
+class _Gathering(_GatheringFuture):  # type: ignore[misc]
+    __hash__ = _number_of
 
 
 class WorkflowLoop(asyncio.AbstractEventLoop):
     def __init__(self, seed: int) -> None:
         self._ready: deque[tuple[Callable[..., object], tuple[Any, ...], Context]] = deque()
-        self._tasks: dict[asyncio.Task[Any], None] = {}
-        self._last_number = seed
+        self._tasks: dict[Any, Branch] = {}
+        self._main_branch = Branch()
+        self._numbers = itertools.count(seed)
         self.had_tasks = False
         self.closed = False
 
     def start(self, coroutine: Any) -> asyncio.Task[Any]:
         """Creates the main task."""
         task = asyncio.Task(coroutine, loop=self)
-        self._tasks[task] = None
+        self._tasks[task] = self._main_branch
         return task
+
+    def branch(self) -> Branch:
+        """A callback, which has no task, counts with the main one."""
+        return self._tasks.get(asyncio.current_task(self), self._main_branch)
 
     def run_until_blocked(self) -> None:
         """Runs inside a task of the worker's loop, which steps aside meanwhile."""
@@ -91,7 +113,9 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
         self._ready.append((callback, args, copy_context() if context is None else context))
 
     def create_future(self) -> asyncio.Future[Any]:
-        return asyncio.Future(loop=self)
+        future = _Future(loop=self)
+        future.number = next(self._numbers)
+        return future
 
     def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
         if _called_by_as_completed(sys._getframe(1)):
@@ -100,10 +124,9 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
                 "`asyncio.as_completed` starts coroutines in a different order each time. "
                 "Give it tasks: `as_completed([asyncio.create_task(...), ...])`."
             )
-        self._last_number += 1
         self.had_tasks = True
-        task = _Task(coro, self._last_number, loop=self, **options)
-        self._tasks[task] = None
+        task = _Task(coro, next(self._numbers), loop=self, **options)
+        self._tasks[task] = self.branch().fork()
         task.add_done_callback(self._tasks.pop)
         return task
 
@@ -112,6 +135,10 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
             logger.warning("In a workflow: %s", context["message"], exc_info=context.get("exception"))
 
     def get_debug(self) -> bool:
+        # `gather` does not ask the loop for its future. This call is all that the loop sees of it.
+        if (caller := sys._getframe(1)).f_code is _GatheringFuture.__init__.__code__:
+            gathering = caller.f_locals["self"]
+            gathering.__class__, gathering.number = _Gathering, next(self._numbers)
         return False
 
     def is_running(self) -> bool:

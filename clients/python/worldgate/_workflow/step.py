@@ -21,6 +21,7 @@ from worldgate._workflow.hooks import Claim, Hook, Webhook, WebhookResponse
 from worldgate._workflow.operations import Body, Operation
 from worldgate._workflow.retry import Retry
 from worldgate.v1 import log_pb2
+from worldgate.v1.common_pb2 import Payload
 from worldgate.v1.log_pb2 import Event, WaitCreated
 
 T = TypeVar("T")
@@ -41,7 +42,6 @@ class Step:
         self._execution = execution
         self._history = execution.history
         self._routes_url = routes_url
-        self._uses: dict[tuple[str, str], int] = {}
 
     @overload
     def do(
@@ -121,16 +121,15 @@ class Step:
         require_text(id, "A child's ID")
         key = self._key("step", name)
         step_id = self._history.identify("step", key)
+        work = f"child:{key}\n{target.name}\n{target.input.data.decode()}"
         child = log_pb2.ChildRun(
-            run_id=self._history.child_id(id, key)
-            if id
-            else f"wrun_{self._history.digest(f'child:{step_id}')}",
+            run_id=id or f"wrun_{self._history.digest(work)}",
             run=log_pb2.RunCreated(workflow_name=target.name, queue=target.queue),
         )
         started = log_pb2.StepStarted(create_if_missing=log_pb2.StepCreated(step_name=name, child=child))
         opening = Event(correlation_id=step_id, payload=target.input, step_started=started)
         operation = self._called(Operation(step_id, f"step {step_id}", opening))
-        return self._result(operation, name, target.output_codec)
+        return self._output(operation, name, target.output_codec)
 
     def sleep(self, name: str, span: Span) -> Coroutine[Any, Any, None]:
         """Pauses for a timedelta, or seconds. A sleeping run holds no worker."""
@@ -152,6 +151,8 @@ class Step:
         self, name: str, *, timeout: Span | None = None, returns: Any = Any
     ) -> Coroutine[Any, Any, Any]:
         """The value of the next event of this name, even one sent earlier. Raises WaitTimeout."""
+        if name == "":
+            raise ValueError("An event needs a name, since none can be sent without one.")
         wait = WaitCreated(event_name=name, delay=None if timeout is None else duration(timeout))
         operation = self._wait(f"event:{self._key('event', name)}", wait, f"event {name}")
         return self._event(operation, f'The event "{name}"', codec_of(returns))
@@ -220,31 +221,36 @@ class Step:
     def _key(self, kind: str, name: str) -> str:
         """Counts when an operation is called, not when it is awaited, so keys follow the code's order."""
         # A replay skips a step's body, so a use that was counted there would shift every later key.
-        self._execution.require_own_code()
-        use = self._uses.get((kind, name), 0) + 1
-        if use == 1:
-            if not isinstance(name, str):
-                raise TypeError(f"The first argument of a {kind} is its name, not a {type(name).__name__}.")
-            if len(name.encode()) > _MOST_NAME_BYTES:
-                raise ValueError(f'The {kind} name "{name[:40]}..." is over {_MOST_NAME_BYTES} bytes.')
-        self._uses[kind, name] = use
-        return f"{name}#{use}"
+        branch = self._execution.branch()
+        if not isinstance(name, str):
+            raise TypeError(f"The first argument of a {kind} is its name, not a {type(name).__name__}.")
+        if len(name.encode()) > _MOST_NAME_BYTES:
+            raise ValueError(f'The {kind} name "{name[:40]}..." is over {_MOST_NAME_BYTES} bytes.')
+        return branch.key(kind, name)
 
     def _called(self, operation: Operation) -> Operation:
         self._execution.unawaited[operation.key] = None
         return operation
 
-    async def _result(self, operation: Operation, name: str, codec: Codec) -> Any:
+    async def _success(self, operation: Operation, name: str) -> Payload:
         outcome = await self._execution.wait(operation)
         if outcome.kind == "step_failed":
             message, type, stack = read_failure(outcome.event.payload)
             failure = StepFailed(f'The step "{name}" failed: {message}', message, type, stack)
             failure.step_id = operation.id
             raise failure
+        return outcome.event.payload
+
+    async def _result(self, operation: Operation, name: str, codec: Codec) -> Any:
+        payload = await self._success(operation, name)
         try:
-            return codec.decode(outcome.event.payload, f'The recorded result of the step "{name}"')
+            return codec.decode(payload, f'The recorded result of the step "{name}"')
         except InvalidValue as error:
+            # It was readable when it was recorded, so the code has changed.
             await self._execution.halt(f"{error}.")
+
+    async def _output(self, operation: Operation, name: str, codec: Codec) -> Any:
+        return codec.decode(await self._success(operation, name), f'The output of the child "{name}"')
 
     def _wait(self, base: str, wait: WaitCreated, awaits: str = "") -> Operation:
         id = self._history.identify("wait", base)

@@ -728,7 +728,7 @@ func (x *RunCancelled) GetReason() string {
 	return ""
 }
 
-// A failed run was reopened by RetryRun. It cannot be appended.
+// The run was reopened, by RetryRun or as the child of a retried run. It cannot be appended.
 type RunRetried struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	unknownFields protoimpl.UnknownFields
@@ -922,7 +922,9 @@ func (x *StepCreated) GetChild() *ChildRun {
 // A run that does the work of a step.
 type ChildRun struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// An ID that is taken is refused with RUN_CONFLICT.
+	// An ID that is taken is refused with RUN_CONFLICT, unless it names a child with the same workflow and
+	// input that this run had before it was retried. That child then does this step: its output is the
+	// result if it has completed, and it is reopened if it has failed or was cancelled.
 	RunId string `protobuf:"bytes,1,opt,name=run_id,json=runId,proto3" json:"run_id,omitempty"`
 	// The gateway adds the attributes `$parentRunId` and `$rootRunId`. The deployment defaults to the
 	// parent's.
@@ -1620,7 +1622,7 @@ type HookReceived struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// For the inbox: the name that the workflow waits for.
 	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
-	// A second event with this ID in the run is a replay.
+	// A second event with this ID and `name` in the run is a replay.
 	ResumeId string `protobuf:"bytes,2,opt,name=resume_id,json=resumeId,proto3" json:"resume_id,omitempty"`
 	// A hook with `webhook` settings takes one request and then, if it is manual, one response. After
 	// that it ends by itself and frees its token.

@@ -353,7 +353,7 @@ export const RunCancelledSchema: GenMessage<RunCancelled> = /*@__PURE__*/
   messageDesc(file_worldgate_v1_log, 5);
 
 /**
- * A failed run was reopened by RetryRun. It cannot be appended.
+ * The run was reopened, by RetryRun or as the child of a retried run. It cannot be appended.
  *
  * @generated from message worldgate.v1.RunRetried
  */
@@ -446,7 +446,9 @@ export const StepCreatedSchema: GenMessage<StepCreated> = /*@__PURE__*/
  */
 export type ChildRun = Message<"worldgate.v1.ChildRun"> & {
   /**
-   * An ID that is taken is refused with RUN_CONFLICT.
+   * An ID that is taken is refused with RUN_CONFLICT, unless it names a child with the same workflow and
+   * input that this run had before it was retried. That child then does this step: its output is the
+   * result if it has completed, and it is reopened if it has failed or was cancelled.
    *
    * @generated from field: string run_id = 1;
    */
@@ -805,7 +807,7 @@ export type HookReceived = Message<"worldgate.v1.HookReceived"> & {
   name: string;
 
   /**
-   * A second event with this ID in the run is a replay.
+   * A second event with this ID and `name` in the run is a replay.
    *
    * @generated from field: string resume_id = 2;
    */
