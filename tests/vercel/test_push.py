@@ -168,17 +168,37 @@ async def test_a_wake_up_is_kept_until_its_successor_is_published(rig):
     assert await rig.finish(run) == "awake"
 
 
-async def test_a_wake_up_is_kept_until_the_work_that_it_led_to_is_published(rig):
+@pytest.mark.parametrize("headers", [{}, {"retry-after": "60"}])
+async def test_a_wake_up_is_kept_until_the_work_that_it_led_to_is_published(rig, headers):
     @consumer("numbers")
     async def on_numbers(batch: Batch[int]) -> None:
         await client.start(double, batch[0].body, id="doubling")
 
     client = await rig.deploy(on_numbers, double)
     await client.queue("numbers").send(4)
-    rig.queues.faults = [Fault("publish", 429)]
-    await rig.push_all()
-    await rig.skip(6)
+    rig.queues.faults = [Fault("publish", 429, headers)]
+    for seconds in 6, MINUTE:
+        await rig.push_all()
+        await rig.skip(seconds)
     assert await rig.finish(client.run("doubling")) == 8
+
+
+async def test_a_batch_that_outlasts_the_function_spends_its_attempts(rig):
+    @consumer("jobs", max_retries=1)
+    async def endless(batch: Batch[int]) -> None:
+        await asyncio.Event().wait()
+
+    client = await rig.deploy(endless, max_duration=1)
+    await client.queue("jobs").send(1)
+
+    async def dead_letters():
+        await rig.push()
+        await rig.skip(MINUTE)
+        return [letter async for letter in client.queue("jobs").dead_letters()]
+
+    (letter,) = await eventually(dead_letters)
+    assert letter.attempts == 2
+    assert "time ran out" in letter.reason
 
 
 @pytest.mark.parametrize("has_deadline", [True, False])

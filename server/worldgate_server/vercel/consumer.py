@@ -44,7 +44,7 @@ class Consumer:
         except Exception as error:
             expected = isinstance(error, WorldError | ServiceError)
             logger.warning("A wake-up will come again", extra={"cause": str(error)}, exc_info=not expected)
-            seconds = _backoff(wake_up)
+            seconds = max(_backoff(wake_up), error.retry_after if isinstance(error, ServiceError) else 0)
         if seconds is None or not await self._hide(wake_up, reference, seconds):
             await self._queues.acknowledge(wake_up)
 

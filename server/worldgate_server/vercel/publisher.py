@@ -42,6 +42,9 @@ class Publisher:
         self._qstash = qstash
         self.failures = 0
         """How often a wake-up has been left for a retry."""
+        self.retry_after = 0.0
+        """The seconds from the latest failure until all those retries are due."""
+        self._last_retry = 0
 
     async def flush(self, namespace: str) -> None:
         """Publishes what is owed now, for as long as a request can spare."""
@@ -85,8 +88,11 @@ class Publisher:
             if (error.status, error.code) == _NO_SUCH_DEPLOYMENT and is_foreign and not entry.held:
                 return await self._abandon(namespace, entry)
             faults.add(str(error))
+            postponed = _postponed(entry, error.retry_after)
             self.failures += 1
-            return _postponed(entry, error.retry_after)
+            self._last_retry = max(self._last_retry, postponed.check)
+            self.retry_after = (self._last_retry - entry.now) / 1000
+            return postponed
 
     async def _publish(self, entry: Entry, reference: Reference, key: str) -> Outcome:
         vercel = self._settings.vercel

@@ -122,7 +122,9 @@ class _Push:
         await self._relay.publisher.flush(reference.namespace)
         if self._relay.publisher.failures != failures:
             # Its next delivery may be the only request that there is to retry in.
-            raise ServiceError("The work has led to wake-ups that are still to be published")
+            unpublished = ServiceError("The work has led to wake-ups that are still to be published")
+            unpublished.retry_after = self._relay.publisher.retry_after
+            raise unpublished
         consumer = self._consumers.get(entry.queue) if entry and not entry.sdk else None
         return entry, _seconds(consumer.max_wait) + entry.seconds_left if entry and consumer else 0
 

@@ -18,6 +18,8 @@ from worldgate.v1.queue_pb2 import ReceiveRequest
 
 logger = logging.getLogger("worldgate")
 
+_OUT_OF_TIME = "The worker's time ran out before the consumer was done."
+
 
 class ConsumerSource(Source):
     def __init__(
@@ -70,12 +72,13 @@ class ConsumerSource(Source):
             raise
         except BaseException as error:
             task = asyncio.current_task()
-            if task and task.cancelling():
+            is_cut_off = task and task.cancelling()
+            if is_cut_off and not self._runtime.has_time_limit:
                 raise
             logger.warning("A batch of %r failed.", self._consumer.queue, exc_info=True)
             if _tracing.enabled():
                 _tracing.mark_failed(error)
-            reason = f"{type(error).__name__}: {describe(error)}"
+            reason = _OUT_OF_TIME if is_cut_off else f"{type(error).__name__}: {describe(error)}"
             settlements = [
                 message.reject(reason) if isinstance(error, FatalError) else message.retry(reason=reason)
                 for message in batch

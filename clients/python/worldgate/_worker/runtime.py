@@ -18,6 +18,8 @@ class Runtime:
     routes_url: str
     # Finish the steps and batches in progress, and start no more.
     draining: bool = False
+    # It stops at a time limit, so a batch that is cut off would be cut off in every later delivery too.
+    has_time_limit: bool = False
     # The runs and batches in progress, and step bodies that are still cleaning up.
     tasks: set[asyncio.Task[None]] = field(default_factory=set)
 

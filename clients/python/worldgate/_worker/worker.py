@@ -79,8 +79,13 @@ class Worker:
         await self._work_until_stopped(self._serve())
 
     async def run_until_idle(self, *, timeout: Span | None = None) -> None:
-        """Does the work that is due, waiting for none. At `timeout` it acts as on `stop`."""
-        await self._work_until_stopped(self._work_off(), None if timeout is None else seconds(timeout))
+        """Does the work that is due, waiting for none.
+
+        At `timeout` it acts as on `stop`, except that a batch which it has to cut off spends an attempt.
+        """
+        await self._work_until_stopped(
+            self._work_off(timeout is not None), None if timeout is None else seconds(timeout)
+        )
 
     def stop(self) -> None:
         """Starts no more steps or batches, lets those in progress end, and hands the runs back."""
@@ -121,7 +126,7 @@ class Worker:
             logger.info("Worker is ready. Workflows: %s. Consumers: %s.", *names)
             await self._receive(runtime, map(keep_receiving, sources))
 
-    async def _work_off(self) -> None:
+    async def _work_off(self, has_time_limit: bool) -> None:
         async def receive_until_idle() -> None:
             while not runtime.draining:
                 # Work that ends during the look may have queued more, too late to be seen.
@@ -134,6 +139,7 @@ class Worker:
                     return
 
         async with self._session() as (runtime, sources):
+            runtime.has_time_limit = has_time_limit
             await self._receive(runtime, [receive_until_idle()])
 
     async def _receive(self, runtime: Runtime, receivers: Iterable[Coroutine[Any, Any, None]]) -> None:
