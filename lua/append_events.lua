@@ -81,17 +81,22 @@ local function missed_events(run, receipt)
   return page[3], page[2]
 end
 
+-- A batch of replays can name far more data than any request could hold. Beyond this much, views come without
+-- payloads, and beyond as much again, not at all.
+local VIEW_BYTES = 16 * 1024 * 1024
+
 local function views(run, receipt)
-  local found, bytes = { run_view(run) }, 0
+  local found, room, omit = { run_view(run) }, VIEW_BYTES, false
   for slot in string.gmatch(receipt, '\n%+?(%d+) ') do
-    -- A batch of replays can name far more data than any request could hold.
-    local omit = bytes > 4 * PAGE_BYTES
+    if room < 0 and omit then break end
+    if room < 0 then room, omit = VIEW_BYTES, true end
     local stored = log.read(run.id, tonumber(slot), omit)
     local group, id = string.match(stored, '^%d+|(%a+)_%a+|([^|]*)')
     local step = group == 'step' and steps.load(run, id)
     local hook = group == 'hook' and hooks.load_in(run, id)
-    found[#found + 1] = { stored, step and steps.view(run, step, omit) or {}, hook and hooks.view(hook, omit) or {} }
-    bytes = bytes + pages.size(found[#found])
+    local step_view = step and steps.view(run, step, omit, omit)
+    found[#found + 1] = { stored, step_view or {}, hook and hooks.view(hook, omit) or {} }
+    room = room - pages.size(found[#found])
   end
   return found
 end

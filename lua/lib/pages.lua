@@ -1,10 +1,12 @@
--- A page is `{cursor, has more (1 or 0), items}`. It stops at `call.limit` items, or at about 3 MiB
--- once decoded, but holds at least one.
+-- A page is `{cursor, has more (1 or 0), items}`. It stops at `call.limit` items, or at PAGE_BYTES
+-- as stored, but holds at least one.
 --@include transaction
 
 local pages = {}
 
-local PAGE_BYTES = 4 * 1024 * 1024
+-- Text does not shrink when decoded, as base64 does, and the gateway adds a run ID to each item. Even so, a page
+-- stays under the 4 MiB that a stock gRPC client reads.
+local PAGE_BYTES = 3 * 1024 * 1024
 local PAGE_ITEMS = 1000
 
 function pages.size(item)

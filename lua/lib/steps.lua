@@ -26,7 +26,9 @@ function steps.finish(run, step, event, notes)
   return step.outcome
 end
 
-function steps.view(run, step, omit_payloads)
-  local outcome = step.outcome and log.read(run.id, step.outcome, omit_payloads and step.status == 'completed')
+-- `omit_payloads` leaves out the input and the result, but keeps an error.
+function steps.view(run, step, omit_payloads, omit_error)
+  local omit_outcome = omit_error or (omit_payloads and step.status == 'completed')
+  local outcome = step.outcome and log.read(run.id, step.outcome, omit_outcome)
   return { format(step), log.read(run.id, step.slot, omit_payloads), outcome or '' }
 end

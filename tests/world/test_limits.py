@@ -1,5 +1,6 @@
 """Each limit, at it and just over. A refusal names the limit and writes nothing."""
 
+import asyncio
 from functools import partial
 
 import grpc
@@ -225,3 +226,25 @@ async def test_a_stock_client_can_page_through_large_runs_and_messages(stock):
             for delivery in batch:
                 await stock.retry(lease_token=delivery.lease_token, give_up=True)
     assert len(await every(partial(stock.list_dead_letters, queue="default"), "messages")) == 10
+
+
+async def test_a_stock_client_can_page_through_runs_that_are_all_attributes(stock):
+    names, attributes = [f"r{n}" for n in range(270)], {str(n): "v" * 256 for n in range(64)}
+    await asyncio.gather(*(stock.create(name, attributes=attributes) for name in names))
+    listed = await every(stock.list_runs, "runs", limit=1000)
+    assert sorted(run.run_id for run in listed) == sorted(names)
+
+
+@pytest.mark.parametrize("ending", [b.step_completed, b.step_failed, b.step_retrying])
+async def test_the_views_of_a_batch_of_replays_lose_their_payloads_when_they_grow_large(world, ending):
+    await world.create("r", b.step_created("s"), b.step_started("s"), ending("s", data=sized(MIB)))
+    outcomes = (await world.append("r", *[b.step_created("s")] * 40)).outcomes
+    assert [len(each.step.output.data + each.step.error.data) for each in outcomes] == [MIB] * 12 + [0] * 28
+    assert {each.step.step_id for each in outcomes} == {"s"}
+
+
+async def test_the_views_of_a_batch_of_replays_end_when_they_are_large_even_without_payloads(world):
+    await world.create("r", b.step_created("s", extra=b"x" * 65536))
+    outcomes = (await world.append("r", *[b.step_created("s")] * 300)).outcomes
+    assert [each.HasField("event") for each in outcomes] == [True] * 192 + [False] * 108
+    assert {(each.slot, each.replayed) for each in outcomes} == {(2, True)}
