@@ -23,7 +23,7 @@ end
 
 -- Deals with a due message that is not to be delivered, and says whether it was one.
 local function put_aside(message)
-  if message.replaced or (message.flow and not flows.live_run(message)) then
+  if flows.is_obsolete(message) then
     messages.remove(message)
   elseif call.sdk == MANAGED_SDK and not message.flow then
     local run = runs.load(message.run)
@@ -44,6 +44,7 @@ local function lease(message, secret)
     count_stat('lease_expiries')
     message.crashed, message.error = 1, CRASHED
   end
+  messages.join_run(message)
   message.lease, message.worker, message.woken = secret, call.worker, nil
   message.attempt, message.max_attempts, message.discard = message.attempt + 1, call.max_attempts, call.discard
   messages.lease_until(message, NOW + call.lease)

@@ -9,8 +9,7 @@ return transaction(function()
   return once('retry', function()
     local message = leases.require(call.token)
     message.error, message.crashed = call.error, nil
-    local obsolete = message.replaced or (message.flow and not flows.live_run(message))
-    if not obsolete and (call.give_up or message.attempt >= message.max_attempts) then
+    if not flows.is_obsolete(message) and (call.give_up or message.attempt >= message.max_attempts) then
       messages.exhaust(message)
       return 'exhausted'
     end

@@ -18,7 +18,7 @@ local function enqueue_one(wanted, body)
   if run then
     local sdk = lanes.sdk(wanted.lane)
     if sdk ~= '' and sdk ~= lanes.sdk(run.lane) then body = '' end
-    message.lane = run.lane
+    message.lane, message.run_order = run.lane, run.order
   end
   local holder = message.hold and dedupe.holder(message)
   if holder and message.hold ~= 'replace' then return '~' .. holder end

@@ -15,6 +15,11 @@ function flows.live_run(flow)
   if run and not run.finished and flow_id(run) == flow.id then return run end
 end
 
+-- Whether any message, flow or not, has lost its purpose.
+function flows.is_obsolete(message)
+  return message.replaced or messages.outlived_run(message) or (message.flow and not flows.live_run(message))
+end
+
 -- Has the run delivered by `time`. A holder's next settlement looks at the run's timer itself.
 function flows.wake_at(run, time)
   local flow = flows.load(run)
@@ -29,7 +34,7 @@ end
 function flows.wake(run, slot)
   if run.finished then return end
   if not run.managed then
-    messages.create({ lane = run.lane, run = run.id }, NOW)
+    messages.create({ lane = run.lane, run = run.id, run_order = run.order }, NOW)
     return
   end
   local flow = flows.load(run)

@@ -16,7 +16,8 @@ end
 
 function leases.require_on(run_id, token)
   local message = leases.require(token)
-  if message.run ~= run_id then refuse('LEASE_LOST') end
+  if message.run ~= run_id or messages.outlived_run(message) then refuse('LEASE_LOST') end
+  messages.join_run(message)
   return message
 end
 

@@ -10,6 +10,11 @@ local messages, dedupe = {}, {}
 function messages.load(id) return cells.load(keys.message(id), 'state') end
 function messages.save(message) cells.save(keys.message(message.id), 'state', message) end
 
+-- A message, and the holder of its key, have the `run_order` of the run that they belong to.
+local function has_gone(run_id, order) return order and not runs.find(run_id, order) end
+
+function messages.outlived_run(message) return has_gone(message.run, message.run_order) end
+
 local function dedupe_key(message)
   return keys.dedupe(message.run, lanes.queue(message.lane), message.key)
 end
@@ -17,30 +22,46 @@ end
 -- The ID of the message that holds this one's key, even if it is done.
 function dedupe.holder(message)
   local held = cells.load(dedupe_key(message), 'holder')
-  if held and not (held.ends and held.ends <= NOW) then return held.id end
-  held = message.run and cells.load(keys.of('last', message.run), 'key:' .. message.key)
+  local lapsed = held and (held.ends and held.ends <= NOW or has_gone(message.run, held.run_order))
+  if held and not lapsed then return held.id end
+  held = message.run and runs.load(message.run) and cells.load(keys.of('last', message.run), 'key:' .. message.key)
   return held and held.id
 end
 
 function dedupe.hold(message)
-  cells.save(dedupe_key(message), 'holder', { id = message.id })
+  cells.save(dedupe_key(message), 'holder', { id = message.id, run_order = message.run_order })
   expire(dedupe_key(message))
+end
+
+local function own_hold(message)
+  local held = message.hold and cells.load(dedupe_key(message), 'holder')
+  return held and held.id == message.id and held
+end
+
+-- A message that came before its run belongs to the first run of that ID that it meets.
+function messages.join_run(message)
+  local run = message.run and not (message.run_order or message.flow) and runs.load(message.run)
+  if not run then return end
+  message.run_order = run.order
+  messages.save(message)
+  if own_hold(message) then dedupe.hold(message) end
 end
 
 -- The message is done with its key, which is freed or kept as its `hold` says.
 function dedupe.release(message)
-  local key = message.hold and dedupe_key(message)
-  local held = key and cells.load(key, 'holder')
-  if not held or held.id ~= message.id then return end
-  local run = message.hold == 'until_run_end' and message.run and runs.load(message.run)
-  if run then
+  local held = own_hold(message)
+  if not held then return end
+  local key = dedupe_key(message)
+  if message.hold == 'until_ack' or message.hold == 'replace' or messages.outlived_run(message) then
+    return erase(key)
+  end
+  local run = message.run and runs.load(message.run)
+  if run and message.hold == 'until_run_end' then
     erase(key)
     cells.save(keys.of('last', run.id), 'key:' .. message.key, held)
     runs.save(run)
-  elseif message.hold == 'until_ack' or message.hold == 'replace' then
-    erase(key)
   else
-    held.ends = NOW + setting('dedupe_window')
+    held.ends, held.run_order = NOW + setting('dedupe_window'), run and run.order
     cells.save(key, 'holder', held)
     expire(key, held.ends)
   end

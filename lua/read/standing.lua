@@ -31,7 +31,7 @@ local function its_messages(run)
     or { first(keys.leased(run.lane)), first(due), latest(due), latest(dead) }
   return gather(lists, function(id)
     local message = messages.load(id)
-    return message and message.run == run.id and { format(message), '' }
+    return message and message.run == run.id and not messages.outlived_run(message) and { format(message), '' }
   end)
 end
 
@@ -53,7 +53,7 @@ local function unfinished_steps(run, timers)
   return gather({ known, latest(keys.of('steporder', run.id)) }, function(id)
     local step = steps.load(run, id)
     if not step or step.finished then return nil end
-    local view = steps.view(run, step, true)
+    local view = steps.view(run, step, true, room < 0)
     room = room - #view[3]
     if room < 0 then view[3] = '' end
     return view

@@ -5,8 +5,8 @@ import pytest
 from tests.conformance import build as b
 from tests.conformance.gateways import RETENTION
 from tests.support import GatewayProcess, RedisProcess, eventually
-from tests.world.bench import FLOWS, bench
-from worldgate.v1.messages_pb2 import DEDUPE_UNTIL_RUN_END
+from tests.world.bench import FLOWS, bench, bodies
+from worldgate.v1.messages_pb2 import DEDUPE_UNSPECIFIED, DEDUPE_UNTIL_ACK, DEDUPE_UNTIL_RUN_END
 from worldgate.v1.views_pb2 import RUN_STATUS_FAILED, RUN_STATUS_RUNNING
 
 
@@ -117,6 +117,74 @@ async def test_a_new_run_inherits_nothing_from_the_old_one_with_its_id(world, re
     assert await world.chunks() == await world.found_ids(attributes={"a": "1"}) == []
     assert await world.run_ids(workflow_name="flow") == []
     await eventually(lambda: set(world.stored.expiries("").values()) == {-1})
+
+
+OTHER = {"sdk": "python"}
+FOR_RUN = {"run_id": "r", "workflow_name": "flow", **OTHER}
+
+
+async def remove(world, removal="deleted"):
+    await world.cancel_run(run_id="r")
+    await (world.delete_run(run_id="r") if removal == "deleted" else world.skip(RETENTION))
+
+
+@pytest.mark.parametrize("dedupe", [DEDUPE_UNSPECIFIED, DEDUPE_UNTIL_ACK, DEDUPE_UNTIL_RUN_END])
+@pytest.mark.parametrize(
+    "story",
+    [
+        "create send delete create send",
+        "create send take ack delete create send",
+        "create send take ack expire create send",
+        "create send take ack expire send create",
+        "create send take delete ack create send",
+        "create send take delete create ack send",
+        "create send take delete create send ack",
+        "send create take delete create send",
+        "send take create ack delete send create",
+    ],
+)
+async def test_a_new_run_gets_its_message_whatever_became_of_the_old_runs_key(world, story, dedupe):
+    texts, key = iter(["old", "new"]), {"key": "k", "dedupe": dedupe, **FOR_RUN}
+    for move in story.split():
+        match move:
+            case "create":
+                await world.create("r", **OTHER)
+            case "send":
+                sent = await world.send(next(texts), **key)
+            case "take":
+                lease = (await world.take(**OTHER)).lease_token
+            case "ack":
+                await world.ack(lease_tokens=[lease])
+            case _:
+                await remove(world, f"{move}d")
+    assert bodies(await world.due(**OTHER)) == ["new"]
+    repeat = await world.send(**key)
+    assert (repeat.duplicate, repeat.message_id) == (True, sent.message_id)
+
+
+@pytest.mark.parametrize("origin", ["start", "enqueue", "ahead of the run", "creating the run"])
+async def test_an_old_runs_lease_cannot_write_to_a_new_run_in_any_family(world, origin):
+    if origin == "start":
+        await world.start("r", **OTHER)
+    else:
+        if origin == "enqueue":
+            await world.create("r", **OTHER)
+        await world.send(**FOR_RUN)
+        if origin == "ahead of the run":
+            await world.create("r", **OTHER)
+    lease = (await world.take(**OTHER)).lease_token
+    if origin == "creating the run":
+        first = b.run_started(create_if_missing={"workflow_name": "flow", **OTHER})
+        await world.append("r", first, lease_token=lease)
+    await remove(world)
+    await world.create("r", **OTHER)
+    with world.refused("LEASE_LOST"):
+        await world.append("r", b.run_completed(), lease_token=lease)
+    with world.refused("LEASE_LOST"):
+        await world.write_chunk(run_id="r", chunk=b"x", lease_token=lease)
+    assert not (await world.retry(lease_token=lease, give_up=True, delay=0 * b.DAY)).exhausted
+    assert not await world.due(**OTHER)
+    assert not (await world.get_depth()).queues
 
 
 async def test_without_a_retention_setting_a_run_is_kept(tight):
