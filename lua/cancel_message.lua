@@ -3,6 +3,7 @@
 --@include receipts
 
 return transaction(function()
+  allow_when_full()
   return once('cancel', function()
     local message = messages.require_named()
     -- Without its flow a run would never move again.

@@ -3,6 +3,7 @@
 --@include workers
 
 return transaction(function()
+  allow_when_full()
   local lost, worker = {}, nil
   for _, token in ipairs(items(call.tokens)) do
     local message = leases.find(token)

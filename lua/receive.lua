@@ -85,6 +85,8 @@ local function deliver(due)
 end
 
 return transaction(function()
+  -- A run could record nothing on a full Redis, and would only spend its attempts.
+  if not call.sdk then allow_when_full() end
   commit()
   local worker_lanes, partial = lanes.of_worker()
   local due = due_messages(worker_lanes)

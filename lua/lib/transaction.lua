@@ -24,7 +24,18 @@ local function write(name, key, first, second)
   end
 end
 
+-- A full Redis refuses only a script's first write, and never a DEL. This one finds no key, so it reaches neither
+-- the disk nor a replica. It opens the way for the script's later calls too.
+local way_to_open
+
+-- For calls that help to empty Redis, and add no more than a little to what is stored already.
+local function allow_when_full() way_to_open = true end
+
 local function flush()
+  if way_to_open and #plan > 0 then
+    redis.call('DEL', KEYS[1])
+    way_to_open = false
+  end
   for i = 1, #plan do redis.call(unpack(plan[i])) end
   plan, planned, effort = {}, {}, effort + #plan
 end
@@ -106,7 +117,7 @@ end
 
 local function answer_call(body)
   plan, planned, cached, erased, changed = {}, {}, {}, {}, {}
-  follow_ups, follow_up_names, expiries, committed = {}, {}, {}, false
+  follow_ups, follow_up_names, expiries, committed, way_to_open = {}, {}, {}, false, false
   local refusal, answer = attempt(body)
   if refusal then return { 'refused', refusal } end
   commit()

@@ -5,13 +5,21 @@ from pathlib import Path
 import pytest
 
 from tests.conformance import build as b
+from tests.conformance.stored import Stored
 from tests.resilience.rig import ask, info, is_ready, replicated
 from tests.scenarios import flows
 from tests.scenarios.conftest import LANGUAGES, worker_commands  # noqa: F401
 from tests.scenarios.marks import Marks
 from tests.support import GatewayProcess, Process, eventually
-from tests.world.bench import bench
+from tests.world.bench import FLOWS, LEASE, bench, bodies
 from worldgate import Client
+
+
+@pytest.fixture
+async def world(own_redis):
+    with GatewayProcess(own_redis.url) as gateway, own_redis.client() as client:
+        async with bench(gateway, "default", Stored(client, "default")) as opened:
+            yield opened
 
 
 @pytest.mark.parametrize("language", LANGUAGES)
@@ -52,3 +60,34 @@ async def test_a_gateway_started_on_a_full_redis_can_read_and_delete_runs(tmp_pa
             assert await world.run_ids() == ["r"]
             assert (await world.delete_run(run_id="r")).deleted
             assert await world.run_ids() == []
+
+
+async def test_a_backlog_can_be_drained_from_a_full_redis(world, own_redis):
+    *_, unwanted = [await world.send(text, key=text) for text in "abcd"]
+    ask(own_redis, "CONFIG", "SET", "maxmemory", 1)
+    await world.cancel_message(message={"message_id": unwanted.message_id}, request_id="x")
+    taken = await world.due(worker_id="w")
+    assert sorted(bodies(taken)) == list("abc")
+    leases = [each.lease_token for each in taken]
+    assert not (await world.extend(lease_tokens=leases, lease=LEASE)).lost_lease_tokens
+    await world.ack(lease_tokens=leases[:1], request_id="x")
+    await world.retry(lease_token=leases[1], delay=0 * b.DAY)
+    await world.reschedule(lease_token=leases[2])
+    await world.ack(lease_tokens=[each.lease_token for each in await world.due()])
+    assert not (await world.get_depth()).queues
+    with world.refused("STORAGE_FULL"):
+        await world.send("new")
+
+    written = info(own_redis, "persistence")["aof_current_size"]
+    assert not await world.due()
+    assert info(own_redis, "persistence")["aof_current_size"] == written
+
+
+async def test_waiting_runs_can_be_cancelled_and_deleted_from_a_full_redis(world, own_redis):
+    await world.start("r")
+    ask(own_redis, "CONFIG", "SET", "maxmemory", 1)
+    with world.refused("STORAGE_FULL"):
+        await world.due(**FLOWS)
+    assert not (await world.cancel_run(run_id="r")).replayed
+    assert (await world.delete_run(run_id="r")).deleted
+    assert world.stored.names() == []

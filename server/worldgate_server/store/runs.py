@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from worldgate.v1 import analytics_pb2, events_pb2, runs_pb2
-from worldgate.v1.log_pb2 import Event, RunCreated
+from worldgate.v1.log_pb2 import Event, RunCancelled, RunCreated
 from worldgate.v1.views_pb2 import Run, RunStatus
 from worldgate_server.store import paging, records, stored_events, stored_messages, times, views
 from worldgate_server.store.database import Database
@@ -118,6 +118,14 @@ async def attribute_keys(
         key = response.keys.add(key=records.attribute_key(summary["key"]), run_count=int(summary["count"]))
         records.set_times(key, summary, first_seen_at="first", last_seen_at="last")
     return response
+
+
+async def cancel(
+    db: Database, namespace: str, request: runs_pb2.CancelRunRequest
+) -> runs_pb2.CancelRunResponse:
+    (event,) = stored_events.arguments(Event(run_cancelled=RunCancelled(reason=request.reason)))
+    replayed = await db.run("cancel_run", namespace, record(run=request.run_id), *event)
+    return runs_pb2.CancelRunResponse(replayed=bool(replayed))
 
 
 async def wake(db: Database, namespace: str, request: runs_pb2.WakeRunRequest) -> runs_pb2.WakeRunResponse:

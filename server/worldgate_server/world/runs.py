@@ -3,7 +3,7 @@ import time
 
 from worldgate.v1 import runs_pb2 as pb
 from worldgate.v1.events_pb2 import AppendEventsRequest
-from worldgate.v1.log_pb2 import AttrSet, Event, HookReceived, RunCancelled, RunCreated
+from worldgate.v1.log_pb2 import AttrSet, Event, HookReceived, RunCreated
 from worldgate.v1.views_pb2 import Run
 from worldgate_server.store import runs, standing
 from worldgate_server.store.notifications import Watch, end_topic, queue_topic
@@ -78,9 +78,7 @@ class Runs(Appending):
         return response
 
     async def cancel_run(self, namespace: str, request: pb.CancelRunRequest) -> pb.CancelRunResponse:
-        event = Event(run_cancelled=RunCancelled(reason=request.reason))
-        appended = await self._append(namespace, AppendEventsRequest(run_id=request.run_id, events=[event]))
-        return pb.CancelRunResponse(replayed=appended.outcomes[0].replayed)
+        return await runs.cancel(self._db, namespace, request)
 
     async def wake_run(self, namespace: str, request: pb.WakeRunRequest) -> pb.WakeRunResponse:
         return await runs.wake(self._db, namespace, request)
