@@ -137,7 +137,8 @@ local function announce()
   for topic in pairs(topics) do words[#words + 1] = topic end
   local news = table.concat(words, ' ')
   topics = {}
-  redis.call('PUBLISH', keys.channel, news)
+  -- The calls are committed, so an ACL that withholds the channel must not fail them. Waiters poll then.
+  redis.pcall('PUBLISH', keys.channel, news)
   return news
 end
 

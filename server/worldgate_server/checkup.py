@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 _NEARLY_FULL = 0.8
 _SERVICE_SECONDS = 5
+_MAY_NOTIFY = """local may = redis.acl_check_cmd
+return not may or may('PUBLISH', ARGV[1], '') and may('SUBSCRIBE', ARGV[1])"""
 
 
 class Finding(NamedTuple):
@@ -53,19 +55,25 @@ async def check_up(settings: GatewaySettings) -> list[Finding]:
 
 
 async def _redis(settings: GatewaySettings) -> list[Finding]:
+    channel = f"{settings.prefix}:wake"
     async with contextlib.AsyncExitStack() as stack:
         redis = redis_of(settings)
         stack.push_async_callback(redis.close)
         try:
             primaries = await durability.inspect(redis)
             stored = await redis.execute(("GET", f"{settings.prefix}:format"))
-            await redis.execute(("EVAL", "return 1", "1", f"{{{settings.prefix}:default}}"))
+            # Over REST nobody listens, so it is enough that scripts run.
+            script = _MAY_NOTIFY if settings.redis_url else "return 1"
+            notifies = await redis.execute(("EVAL", script, "1", f"{{{settings.prefix}:default}}", channel))
         except WorldError as error:
             return [Finding("FAIL", "redis", error.message)]
         except CommandError as error:
             hint = " Use a redis+cluster:// URL." if str(error).startswith("MOVED") else ""
             return [Finding("FAIL", "redis", f"Redis answers: {error}.{hint}")]
     findings = [finding for primary in primaries for finding in _primary(primary, settings)]
+    if not notifies:
+        text = f"Waiting calls are woken late. Give Redis's user &{channel} +publish +subscribe."
+        findings.append(Finding("warn", "channel", text))
     if stored in (None, str(FORMAT_VERSION)):
         return [*findings, Finding("ok", "format", f"Version {stored}." if stored else "No data yet.")]
     text = f"The data has version {stored[:20]}, and this release reads {FORMAT_VERSION}. Upgrade Worldgate."

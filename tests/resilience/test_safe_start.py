@@ -1,9 +1,15 @@
 """`serve` and `doctor` on safe and unsafe set-ups."""
 
+import json
+
 import pytest
 
+from tests.conformance import build as b
+from tests.conformance.world import blocked
 from tests.resilience.rig import ask
 from tests.support import TOKEN, WORLDGATE, GatewayProcess, Process, RedisProcess, free_port
+from tests.support.certificates import Certificate
+from tests.world.bench import bench, bodies
 from worldgate_server.settings_sources import load_settings
 from worldgate_server.startup import StartupError
 from worldgate_server.store.redis.urls import parse_group
@@ -77,7 +83,51 @@ def test_doctor_names_each_fault_and_the_loss_window(tmp_path):
 def test_doctor_goes_on_without_redis_and_shows_no_password():
     code, lines = doctor(f"redis://:s3cret@127.0.0.1:{free_port()}")
     assert code == 1 and lines[0].startswith("FAIL redis") and lines[1].startswith("ok auth")
-    assert "s3cret" not in str(lines)
+    assert "connection refused" in lines[0] and "s3cret" not in str(lines)
+
+
+def test_doctor_names_an_untrusted_certificate_and_a_missing_database(tmp_path):
+    authority, port = Certificate(tmp_path, "authority"), free_port()
+    server = Certificate(tmp_path, "server", authority)
+    tls = ("--tls-port", port, "--tls-cert-file", server.cert, "--tls-key-file", server.key)
+    with RedisProcess(tmp_path, *map(str, tls), "--tls-auth-clients", "no") as redis:
+        ask(redis, "ACL", "SETUSER", "app", "on", ">s3cret", "~*", "&*", "+@all")
+        url, trust = f"rediss://app:s3cret@127.0.0.1:{port}", f"?ssl_ca_certs={authority.cert}"
+        for wrong, cause in (url, "?ssl_ca_certs="), (f"{url}/99{trust}", "no database with the number"):
+            code, lines = doctor(wrong)
+            assert code == 1 and cause in lines[0] and "s3cret" not in str(lines)
+        assert doctor(url + trust)[0] == 0
+
+
+@pytest.mark.parametrize(
+    ("url", "problem"),
+    [
+        ("redis://:s3cret@127.0.0.1:1?sslfoo=1", "unknown option 'sslfoo'"),
+        ("redis+cluster://:s3cret@127.0.0.1:1?ssl_ca_certs=ca.pem", "unknown option 'ssl_ca_certs'"),
+        ("rediss://127.0.0.1:1?ssl_ca_certs=s3cret", "ssl_ca_certs must be a file that exists"),
+        ("redis://127.0.0.1:1?db=s3cret", "db must be a number"),
+        ("redis://:1?s3cret=x@127.0.0.1:1", "an unknown option"),
+    ],
+)
+def test_a_wrong_option_in_the_url_is_named_without_any_value(url, problem):
+    with pytest.raises(StartupError, match=f"redis_url.*{problem}") as raised:
+        load_settings(environment={"REDIS_URL": url})
+    assert "s3cret" not in str(raised.value)
+
+
+async def test_a_user_without_the_channel_is_served_by_polling_and_doctor_names_it(own_redis):
+    ask(own_redis, "ACL", "SETUSER", "app", "on", ">pw", "~*", "+@all")
+    url = f"redis://app:pw@127.0.0.1:{own_redis.port}"
+    with GatewayProcess(url) as gateway:
+        async with bench(gateway, "default", None) as world:
+            waiting = await blocked(world.due(wait=b.LONG))
+            await world.send("x")
+            assert bodies(await waiting) == ["x"]
+        assert [json.loads(line)["level"] for line in gateway.output.splitlines()] == ["info"]
+    (line,) = [line for line in doctor(url)[1] if "channel" in line]
+    assert line.startswith("warn") and "&worldgate:wake" in line
+    ask(own_redis, "ACL", "SETUSER", "app", "&worldgate:wake")
+    assert "channel" not in str(doctor(url)[1])
 
 
 def test_a_url_of_several_servers_gives_each_its_credentials():

@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PositiveInt, SecretStr, model_validator
 
-from worldgate_server.store.redis.urls import parse_group
+from worldgate_server.store.redis.urls import check_options, parse_group
 from worldgate_server.world.outside_settings import (
     Duration,
     QStashSettings,
@@ -18,14 +18,16 @@ from worldgate_server.world.outside_settings import (
 _CONFIG = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
 
+def _is_one_server(url: str) -> bool:
+    parts = urlsplit(url)
+    if parts.scheme == "unix":
+        return bool(parts.path)
+    return parts.scheme in ("redis", "rediss") and parts.port != 0
+
+
 def _redis_url(url: SecretStr) -> SecretStr:
     try:
-        if parse_group(url.get_secret_value()):
-            return url
-        parts = urlsplit(url.get_secret_value())
-        usable = (
-            parts.path if parts.scheme == "unix" else parts.scheme in ("redis", "rediss") and parts.port != 0
-        )
+        usable = parse_group(url.get_secret_value()) is not None or _is_one_server(url.get_secret_value())
     except ValueError:
         usable = False
     if not usable:
@@ -33,6 +35,7 @@ def _redis_url(url: SecretStr) -> SecretStr:
             "must look like redis://host:port, rediss://host:port, unix:///path, "
             "redis+cluster://host:port,host:port or redis+sentinel://host:port,host:port/name"
         )
+    check_options(url.get_secret_value())
     return url
 
 

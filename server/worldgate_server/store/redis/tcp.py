@@ -2,6 +2,9 @@
 
 import asyncio
 import logging
+import os
+import socket
+import ssl
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
 
@@ -116,4 +119,26 @@ def _unavailable(error: Exception) -> WorldError:
         return WorldError(Reason.REASON_UNAVAILABLE, "This Redis is a replica, not the primary. Try again.")
     if isinstance(error, AuthenticationError):
         return WorldError(Reason.REASON_UNAVAILABLE, "Redis refuses the gateway's password.")
-    return WorldError(Reason.REASON_UNAVAILABLE, "Redis cannot be reached. Try again.")
+    return WorldError(Reason.REASON_UNAVAILABLE, f"Redis cannot be reached{_why(error)}")
+
+
+def _why(error: BaseException | None) -> str:
+    """Never the error's own text: callers see this, and Redis's refusals may quote the password."""
+    if error is None:
+        return ". Try again."
+    if isinstance(error, ssl.SSLCertVerificationError):
+        return (
+            f": its certificate is not trusted ({error.verify_message.partition(',')[0]}). "
+            "For a private authority, add ?ssl_ca_certs=<file> to the URL."
+        )
+    if isinstance(error, ssl.SSLError):
+        return f": TLS fails ({error.reason or 'a certificate or key is unusable'})."
+    if "DB index is out of range" in str(error) or "SELECT is not allowed" in str(error):
+        return ": it has no database with the number in the URL."
+    if isinstance(error, TimeoutError):
+        return " (no reply in time). Try again."
+    if isinstance(error, socket.gaierror):
+        return " (its host name is not found). Try again."
+    if isinstance(error, OSError) and error.errno:
+        return f" ({os.strerror(error.errno).lower()}). Try again."
+    return _why(error.__cause__ or error.__context__)

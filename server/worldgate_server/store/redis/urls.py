@@ -1,13 +1,27 @@
-"""URLs that name several servers: `redis+cluster://a:6379,b:6379` and `redis+sentinel://a,b,c/name`."""
+"""The options of a URL, and URLs of several servers: `redis+cluster://a,b`, `redis+sentinel://a,b/name`."""
 
+import os
+from collections.abc import Callable
 from dataclasses import dataclass
-from urllib.parse import SplitResult, unquote, urlsplit
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 from worldgate_server.startup import join_address
 
 Address = tuple[str, int]
 
 _DEFAULT_PORTS = {"cluster": 6379, "sentinel": 26379}
+
+# Each option's test, and what it asks for. redis-py takes more, which would undo the gateway's own choices.
+_Options = dict[str, tuple[Callable[[str], bool], str]]
+_OPTIONS: _Options = {
+    "db": (str.isdecimal, "a number"),
+    **dict.fromkeys(("username", "password", "client_name"), (bool, "text")),
+}
+_TLS_OPTIONS: _Options = {
+    **dict.fromkeys(("ssl_ca_certs", "ssl_certfile", "ssl_keyfile"), (os.path.isfile, "a file that exists")),
+    "ssl_cert_reqs": (("required", "none").__contains__, "required or none"),
+    "ssl_check_hostname": (lambda value: value.lower() in ("true", "false"), "true or false"),
+}
 
 
 @dataclass(frozen=True, repr=False)
@@ -43,3 +57,17 @@ def parse_group(url: str) -> GroupUrl | None:
     if not (name and "/" not in name if kind == "sentinel" else name in ("", "0")):
         raise ValueError("the path is wrong")
     return GroupUrl(kind, addresses, unquote(name), SplitResult(scheme.lower(), netloc, "", query, ""))
+
+
+def check_options(url: str) -> None:
+    """Raises ValueError, which quotes no value."""
+    known = _OPTIONS | _TLS_OPTIONS if url.lower().startswith("rediss") else _OPTIONS
+    query = url.partition("?")[2]
+    for name, value in parse_qsl(query):
+        if name not in known:
+            # Before an @, it may be the rest of a password with a ? in it.
+            which = "an unknown option" if "@" in query else f"the unknown option {name!r}"
+            raise ValueError(f"has {which}. This kind of URL takes {', '.join(known)}")
+        is_valid, wanted = known[name]
+        if not is_valid(value):
+            raise ValueError(f"its option {name} must be {wanted}")
