@@ -19,6 +19,8 @@ from google.protobuf.message import DecodeError, Message
 from protovalidate import Validator
 
 from worldgate.v1.errors_pb2 import Reason
+from worldgate.v1.events_pb2 import CreateRunRequest
+from worldgate.v1.runs_pb2 import StartRunRequest
 from worldgate_server.auth import Authenticator, Principal
 from worldgate_server.auth.principal import ANY_NAMESPACE, DEFAULT_NAMESPACE, NAMESPACE, NAMESPACE_RULE
 from worldgate_server.errors import WorldError, invalid, too_large
@@ -31,6 +33,9 @@ logger = logging.getLogger(__name__)
 NAMESPACE_HEADER = "worldgate-namespace"
 Request = TypeVar("Request", bound=Message)
 _validator = Validator()
+_STARTS = (StartRunRequest, CreateRunRequest)
+# `work` reads the log, which holds the result.
+_READERS = frozenset({"read", "work", "admin"})
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +113,8 @@ class Api:
         try:
             caller.require(method.scopes)
             validate(request)
+            if isinstance(request, _STARTS) and _READERS.isdisjoint(caller.principal.scopes):
+                return await self._start_without_reading(caller, method, request)
             return await self._handlers[method](caller.namespace, request)
         except WorldError as error:
             self.counts.refused(method, error)
@@ -116,6 +123,17 @@ class Api:
             raise self.counts.refused(method, internal(error, method.path)) from None
         finally:
             self.counts.answered(method, time.perf_counter() - began)
+
+    async def _start_without_reading(self, caller: Caller, method: Method, request: Message) -> Any:
+        """A start answers with the run, and that must not tell such a caller what the run has produced."""
+        if isinstance(request, StartRunRequest) and request.wait.ToNanoseconds():
+            message = "Waiting for a run's result needs a token with the scope read as well."
+            raise WorldError(Reason.REASON_PERMISSION_DENIED, message)
+        response = await self._handlers[method](caller.namespace, request)
+        if response.replayed:
+            for field in ("output", "error", "error_code", "cancel_reason", "attributes"):
+                response.run.ClearField(field)
+        return response
 
     async def stream(self, caller: Caller, request: Message) -> AsyncGenerator[Any, None]:
         """Yields a server stream's responses until it ends or the credential expires."""

@@ -9,11 +9,13 @@ from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
 from grpc_reflection.v1alpha.reflection_pb2 import ServerReflectionRequest, ServerReflectionResponse
 
+from tests.conformance import build as b
 from tests.gateway.exchange_stream import ExchangeStream, call
 from tests.support import JWT_SECRET, TOKEN, Connection, GatewayProcess, detail_of, mint, refusal_of
 from worldgate.v1 import access_pb2
 from worldgate.v1.admin_pb2 import GetInfoRequest
 from worldgate.v1.errors_pb2 import Reason
+from worldgate.v1.events_pb2 import AppendEventsRequest, CreateRunRequest
 from worldgate.v1.runs_pb2 import GetRunRequest, ListRunsRequest, StartRunRequest
 from worldgate.v1.streams_pb2 import ReadStreamRequest, WriteChunkRequest
 from worldgate_server.auth import Principal
@@ -195,3 +197,23 @@ async def test_a_gateway_in_this_process_takes_a_check_as_an_argument(redis):
         async with Connection(address, token="mine") as known, Connection(address, token="his") as unknown:
             assert (await known.call(GetInfoRequest())).protocol_version == 1
             assert (await refusal_of(unknown.call(GetInfoRequest()))).reason == Reason.REASON_UNAUTHENTICATED
+
+
+@pytest.mark.parametrize(("ending", "field"), [(b.run_completed, "output"), (b.run_failed, "error")])
+async def test_a_start_shows_the_result_only_to_those_who_may_read(
+    gateway, connection, namespace, ending, field
+):
+    start = StartRunRequest(run_id="r", workflow_name="flow")
+    create = CreateRunRequest(run_id="r", run={"workflow_name": "flow"})
+    wait = StartRunRequest(run_id="r", workflow_name="flow", wait={"seconds": 1})
+    async with gateway.connect(namespace, token=mint("write")) as writer:
+        assert (await refusal_of(writer.call(wait))).reason == Reason.REASON_PERMISSION_DENIED
+        assert not (await writer.call(start)).replayed
+        events = [b.attr_set(changes=b.changes(note="secret")), ending(data="secret")]
+        await connection.call(AppendEventsRequest(run_id="r", events=events))
+        for request in start, create:
+            response = await writer.call(request)
+            assert response.run.HasField("completed_at") and b"secret" not in response.SerializeToString()
+    async with gateway.connect(namespace, token=mint("write read")) as reader:
+        for request in start, create, wait:
+            assert b.value(getattr((await reader.call(request)).run, field)) == "secret"
