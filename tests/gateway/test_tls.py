@@ -1,9 +1,16 @@
+import json
+import signal
+import ssl
+from contextlib import closing
+from http.client import HTTPSConnection
+
 import grpc
 import pytest
 
 from tests.support import TOKEN, GatewayProcess
 from tests.support.certificates import Certificate
 from worldgate.v1.admin_pb2 import GetInfoRequest
+from worldgate.v1.runs_pb2 import GetRunRequest, GetRunResponse, StartRunRequest
 from worldgate_server.settings_sources import load_settings
 from worldgate_server.startup import StartupError
 
@@ -42,6 +49,35 @@ async def test_mutual_tls_needs_the_right_certificate_and_still_a_token(redis, t
         assert await outcome(gateway, authority, client, token=None) == "UNAUTHENTICATED"
         assert await outcome(gateway, authority, stranger) == "UNAVAILABLE"
         assert await outcome(gateway, authority) == "UNAVAILABLE"
+
+
+async def test_stopping_waits_for_an_https_answer_but_not_for_idle_connections(
+    redis, connection, namespace, authority, server
+):
+    data = b"x" * (4 << 20)
+    await connection.call(StartRunRequest(run_id="r", workflow_name="flow", input={"data": data}))
+    headers = {
+        "authorization": f"Bearer {TOKEN}",
+        "worldgate-namespace": namespace,
+        "content-type": "application/proto",
+    }
+    trust = ssl.create_default_context(cafile=authority.cert)
+    # The grace is shorter than the 30 s after which the event loop itself gives up on a peer.
+    with (
+        GatewayProcess(redis.url, tls_cert=server.cert, tls_key=server.key, shutdown_grace="25s") as gateway,
+        closing(HTTPSConnection("127.0.0.1", gateway.http_port, context=trust, timeout=60)) as idle,
+        closing(HTTPSConnection("127.0.0.1", gateway.http_port, context=trust, timeout=60)) as slow,
+    ):
+        body = GetRunRequest(run_id="r").SerializeToString()
+        for client in idle, slow:
+            client.request("POST", "/worldgate.v1.RunService/GetRun", body, headers)
+        idle.getresponse().read()
+        unread = slow.getresponse()
+        gateway.popen.send_signal(signal.SIGTERM)
+        assert idle.sock.recv(1) == b""
+        assert GetRunResponse.FromString(unread.read()).run.input.data == data
+        assert gateway.wait() == 0
+        assert {json.loads(line)["level"] for line in gateway.output.splitlines()} == {"info"}
 
 
 def test_files_that_cannot_work_stop_start_up(authority, server):

@@ -1,11 +1,14 @@
 """Where uvicorn's reading of HTTP/1.1 falls short."""
 
 import asyncio
+import contextlib
+import socket
 
 from httptools import HttpParserError, HttpParserUpgrade, HttpRequestParser
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 _HEAD_BYTES = 64 << 10
+_LOOK_SECONDS = 0.05
 
 
 class _WithoutUpgrades(HttpToolsProtocol):
@@ -48,8 +51,28 @@ class _WithoutUpgrades(HttpToolsProtocol):
         super().on_message_complete()
 
 
+class _PromptToStop(_WithoutUpgrades):
+    """Closing a TLS connection waits for the peer to close too, which an idle client does not notice."""
+
+    def shutdown(self) -> None:
+        if not self.transport.is_closing():
+            super().shutdown()
+        if self.scheme == "https":
+            self._stop_reading_once_closed()
+
+    def _stop_reading_once_closed(self) -> None:
+        if self not in self.connections:
+            return
+        if not self.transport.is_closing() or self.transport.get_write_buffer_size():
+            self.loop.call_later(_LOOK_SECONDS, self._stop_reading_once_closed)
+        elif connection := self.transport.get_extra_info("socket"):
+            # Unlike `abort`, this still sends what is left of an answer.
+            with contextlib.suppress(OSError), connection.dup() as own:
+                own.shutdown(socket.SHUT_RD)
+
+
 def bounded_protocol(patience: float) -> type[asyncio.Protocol]:
-    class BoundedProtocol(_WithoutUpgrades):
+    class BoundedProtocol(_PromptToStop):
         """uvicorn itself would hold headers of any size, and wait for the rest of a request for ever."""
 
         _head_bytes = 0
