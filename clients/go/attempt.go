@@ -17,7 +17,7 @@ type StepInfo struct {
 	Name  string
 	// Attempt counts from 1.
 	Attempt int
-	// IdempotencyKey is the same for every attempt of the step, and differs from every other step's.
+	// IdempotencyKey stands for this use of this name in this branch: in every attempt, and after a retry of the run.
 	IdempotencyKey string
 
 	client    *Client
@@ -155,7 +155,8 @@ func (h *holder) record(result attemptResult) {
 	}
 	// Nothing else can come first, so the code need not wait for the commit, which then starts its next step too.
 	if x.waiting == 1 {
-		x.reached = x.length + 1
-		x.handOver(op.waiters[0], x.outbox[len(x.outbox)-1])
+		outcome := x.outbox[len(x.outbox)-1]
+		x.reach(outcome, x.length+1)
+		x.handOver(op.waiters[0], outcome)
 	}
 }

@@ -29,12 +29,10 @@ type address struct {
 type operation struct {
 	address
 	mailbox
+	retirement
 	slot  uint32 // of its first event; zero while the log lacks it
 	asked bool
-	// A retry has set it aside. It still counts for code that has been handed no slot beyond keptUntil.
-	retired   bool
-	keptUntil uint32
-	ended     uint32 // the slot of a step's result, a wait's completion or a hook's disposal
+	ended uint32 // the slot of a step's result, a wait's completion or a hook's disposal
 	// A step failed or a wait was abandoned.
 	unfulfilled bool
 
@@ -65,15 +63,23 @@ type history struct {
 	created    *pb.Event
 	started    bool
 	finished   bool
-	failedStep string
 	retries    int
 	operations map[address]*operation
 	received   map[address]*mailbox // by event name or hook ID
 	unasked    int
-	reached    uint32 // the highest slot of an outcome that the code has been handed
 	// Steps that may need an attempt: the code has just asked for them, or their backoff has ended.
 	due     []*operation
 	matches matches
+
+	// Where the latest end of the run goes back to, and its reaction slot.
+	failedAt, reactedAt uint32
+	// The operations that a retry has kept, by slot.
+	kept []*operation
+	// The highest slot of an outcome that the code has been handed, or of a retry whose path it has taken.
+	reached uint32
+	// The slot of the failure that the code is running on, and those of the ones it answered with an operation.
+	freshFailure uint32
+	reactions    []uint32
 }
 
 func (h *history) operation(at address) *operation {
@@ -88,11 +94,14 @@ func (h *history) operation(at address) *operation {
 // ask finds the operation that the code means. A retired one is passed over, by a suffix to its ID.
 func (h *history) ask(kind kind, id func(suffix string) string) *operation {
 	op := h.operation(address{kind, id("")})
-	for k := 1; op.retired && h.reached >= op.keptUntil; k++ {
+	for k := 1; !h.mayHave(op); k++ {
 		op = h.operation(address{kind, id(fmt.Sprintf("@%d", k))})
 	}
+	if h.freshFailure != 0 {
+		h.reactions, h.freshFailure = append(h.reactions, h.freshFailure), 0
+	}
 	op.asked = true
-	if op.slot != 0 && !op.retired {
+	if op.slot != 0 && !op.retired() {
 		h.unasked--
 	}
 	return op
@@ -116,7 +125,7 @@ func (h *history) logged(kind kind, event *pb.Event) *operation {
 // firstUnasked is the earliest operation of the log that the code has not asked for.
 func (h *history) firstUnasked() (first *operation) {
 	for _, op := range h.operations {
-		if op.slot != 0 && !op.asked && !op.retired && (first == nil || op.slot < first.slot) {
+		if op.slot != 0 && !op.asked && !op.retired() && (first == nil || op.slot < first.slot) {
 			first = op
 		}
 	}
@@ -148,9 +157,9 @@ func (h *history) apply(event *pb.Event) {
 	case *pb.Event_RunStarted:
 		h.started = true
 	case *pb.Event_RunCompleted, *pb.Event_RunCancelled:
-		h.finished, h.failedStep = true, ""
+		h.finished, h.failedAt, h.reactedAt = true, event.Slot, 0
 	case *pb.Event_RunFailed:
-		h.finished, h.failedStep = true, body.RunFailed.StepId
+		h.finished, h.failedAt, h.reactedAt = true, h.endOf(body.RunFailed.StepId), body.RunFailed.ReactionSlot
 	case *pb.Event_RunRetried:
 		h.finished = false
 		h.retries++
@@ -221,31 +230,6 @@ func (h *history) resolve(op *operation, event *pb.Event) {
 	}
 }
 
-// retire sets aside the step that failed the run, and what followed from its failure.
-func (h *history) retire(retriedAt uint32) {
-	var since uint32
-	if failed := h.operations[address{kindStep, h.failedStep}]; failed != nil {
-		since = failed.ended
-	}
-	for _, op := range h.operations {
-		op.forgiven = op.attempt
-		setback := op.unfulfilled && op.ended >= since
-		if since != 0 && (setback || op.slot > since) {
-			if !op.retired {
-				// What the code asks for before it has had any news does not depend on the failure.
-				op.retired, op.keptUntil = true, retriedAt
-				h.unasked--
-			}
-			if setback || op.kind == kindHook {
-				op.keptUntil = 0
-			}
-		}
-		if since != 0 && op.kind == kindHook && op.ended > since && !op.taken {
-			op.ended = 0
-		}
-	}
-}
-
 func (h *history) post(box *mailbox, event *pb.Event) {
 	box.outcomes = append(box.outcomes, event)
 	h.match(box)
@@ -272,7 +256,7 @@ func (h *history) next() (*waiter, *pb.Event) {
 			box.outcomes[0], box.outcomes = nil, box.outcomes[1:]
 		}
 		h.match(box)
-		h.reached = max(h.reached, event.Slot)
+		h.reach(event, event.Slot)
 		return box.waiters[0], event
 	}
 	return nil, nil

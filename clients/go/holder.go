@@ -146,7 +146,7 @@ func (h *holder) drive() error {
 	if !x.started {
 		x.emit("", &pb.Event{Body: &pb.Event_RunStarted{RunStarted: &pb.RunStarted{}}})
 	}
-	for !x.finished {
+	for retries := x.retries; !x.finished && x.retries == retries; {
 		if h.ctx.Err() != nil {
 			return context.Cause(h.ctx)
 		}
@@ -206,7 +206,8 @@ func (h *holder) awaited(event *pb.Event) bool {
 func (h *holder) end(output *pb.Payload, failure error) {
 	event := &pb.Event{Payload: output, Body: &pb.Event_RunCompleted{RunCompleted: &pb.RunCompleted{}}}
 	if failure != nil {
-		failed := &pb.RunFailed{StepId: failedStep(failure)}
+		stepID := failedStep(failure)
+		failed := &pb.RunFailed{StepId: stepID, ReactionSlot: h.x.reactionSlot(stepID)}
 		event = &pb.Event{Payload: encodeFailure(failure, h.x.info), Body: &pb.Event_RunFailed{RunFailed: failed}}
 		h.worker.log.Warn("A run failed", "run", h.x.runID, "error", describe(failure).Message)
 	}

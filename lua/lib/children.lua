@@ -22,9 +22,9 @@ end
 -- A new child would do the old one's finished steps again, and under other idempotency keys.
 local function take_back(child, parent, wanted)
   local is_own = child.parent == parent.id and child.parent_order == parent.order and child.digest == wanted.digest
-  if not is_own or steps.load(parent, child.parent_step).slot > (parent.retried or 0) then
-    refuse('RUN_CONFLICT', child.id)
-  end
+  local step = is_own and steps.load(parent, child.parent_step)
+  local is_free = step and (step.finished or step.slot > (parent.retried_from or math.huge))
+  if not is_free or step.slot > (parent.retried or 0) then refuse('RUN_CONFLICT', child.id) end
   if child.status == 'completed' then
     after_commit('finish ' .. child.id, function()
       local closing = log.read(child.id, child.closing)

@@ -31,7 +31,7 @@ local function reopen(run)
   log.require_room(run)
   restore_hooks(run)
   retention.stop(run)
-  run.finished, run.closing, run.setback = nil, nil, nil
+  run.finished, run.closing, run.setback, run.retried_from = nil, nil, nil, run.setback
   lifecycle.set_status(run, run.started and 'running' or 'pending')
   run.retried = log.append(run, { type = 'run_retried' })
   flows.wake(run)

@@ -168,6 +168,33 @@ async def test_a_retry_keeps_what_did_not_wait_for_the_failure_and_mixes_no_bran
     assert (len(marks["tally"]), marks["report"]) == (times, ["false", "false", "true"])
 
 
+async def test_a_retry_gives_no_item_of_a_pool_the_result_of_another(client, marks):
+    run = await client.start(flows.pool, marks.job(8))
+    await until_logged(run, "step_started", "copy#1.2")
+    marks.open_gate()
+    with pytest.raises(RunFailed, match="not repaired"):
+        await run.result()
+    (marks.folder / "repaired").touch()
+    await run.retry()
+
+    assert await run.result() == {item: item for item in range(8)}
+
+
+async def test_a_retry_resumes_a_cancelled_child_with_its_own_child(client, marks):
+    order = flows.Delegation("gated", marks.job(), id="leaf")
+    run = await client.start(flows.strict_parent, flows.Delegation("strict_parent", order, id="middle"))
+    await marks.wait("entered")
+    await client.run("middle").cancel()
+    await marks.wait("stopped")
+    with pytest.raises(RunFailed, match="cancelled"):
+        await run.result()
+    marks.open_gate()
+    await run.retry()
+
+    await run.result()
+    assert [len(marks[name]) for name in ("first", "entered", "last")] == [1, 2, 1]
+
+
 @pytest.mark.parametrize("child_first", [False, True])
 async def test_a_retry_goes_on_with_the_failed_child_and_leaves_a_handled_failure(client, marks, child_first):
     run = await client.start(flows.fallback, marks.job())

@@ -172,6 +172,16 @@ class Square(BaseModel, extra="forbid"):
         return self.side**2
 
 
+@dataclass(frozen=True)
+class Tag:
+    note: str | None
+
+
+def test_a_set_of_dataclasses_may_hold_null():
+    codec = codec_of(set[Tag])
+    assert codec.decode(codec.encode({Tag(None)}, "It"), "It") == {Tag(None)}
+
+
 @pytest.mark.parametrize("declared", [Any, Square])
 def test_a_model_leaves_out_what_it_computes_or_excludes(declared):
     payload = codec_of(declared).encode(Square(side=2, cache="x"), "It")

@@ -114,11 +114,11 @@ async def test_a_retried_parent_takes_its_child_back_once(world, end, status):
         step = {"child": {"run_id": "c", "run": {"workflow_name": "kid"}}}
         return b.step_started(step_id, data=data, create_if_missing=step)
 
-    await world.create("r", child("c"))
+    await world.create("r", b.step_created("s"), b.step_failed("s"), child("c"))
     await world.append("c", *end)
     with world.refused("RUN_CONFLICT"):
         await world.append("r", again("early"))
-    await world.append("r", b.run_failed())
+    await world.append("r", b.run_failed(step_id="s"))
     await world.retry_run(run_id="r")
     with world.refused("RUN_CONFLICT"):
         await world.append("r", again("other", data="other input"))
@@ -130,6 +130,15 @@ async def test_a_retried_parent_takes_its_child_back_once(world, end, status):
     if status != "completed":
         await world.append("c", b.run_completed(data="x" * 5000))
     assert b.value((await world.step("r", "again")).output) == "x" * 5000
+
+
+async def test_a_retry_takes_no_child_from_a_step_that_still_waits_for_it(world):
+    await world.create("r", child("c"), b.step_created("s"), b.step_failed("s"), b.run_failed(step_id="s"))
+    await world.retry_run(run_id="r")
+    rival = child("c")
+    rival.correlation_id = "rival"
+    with world.refused("RUN_CONFLICT"):
+        await world.append("r", rival)
 
 
 async def test_a_retried_parent_finds_the_result_of_a_child_that_ended_meanwhile(world):

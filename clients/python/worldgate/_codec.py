@@ -38,11 +38,10 @@ class Codec:
                 data = self._adapter.dump_json(value, by_alias=True, round_trip=True, warnings=False)
                 _require_same(value, self._adapter.validate_json(data))
             if _MASKED_SECRET in data:
-                _require_no_secret(_PLAIN.to_python(value))
+                _require_no_secret(value)
             _require_finite(data)
             if value is not None and b"null" in data:
-                # A pydantic model writes NaN as null.
-                _require_finite(to_json(_PLAIN.to_python(value), bytes_mode="base64", serialize_unknown=True))
+                _require_finite_models(value)
         except ValidationError as error:
             raise InvalidValue(f"{what} does not fit its declared type: {_explain(error)}") from None
         except Exception as error:
@@ -113,12 +112,18 @@ def _members(value: Any) -> dict[Any, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _require_no_secret(plain: Any) -> None:
-    if hasattr(plain, "get_secret_value"):
+def _require_no_secret(value: Any) -> None:
+    if hasattr(value, "get_secret_value"):
         raise ValueError("it holds a secret. Pass a reference, and look the secret up in a step")
-    if isinstance(plain, dict | list | tuple | set | frozenset):
-        for item in plain.values() if isinstance(plain, dict) else plain:
-            _require_no_secret(item)
+    for item in value if isinstance(value, list | tuple | set | frozenset) else _members(value).values():
+        _require_no_secret(item)
+
+
+def _require_finite_models(value: Any) -> None:
+    """A pydantic model writes NaN as null."""
+    # A set of models has no plain form.
+    with suppress(TypeError):
+        _require_finite(to_json(_PLAIN.to_python(value), bytes_mode="base64", serialize_unknown=True))
 
 
 def _require_finite(data: bytes) -> None:

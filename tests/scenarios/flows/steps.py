@@ -185,6 +185,12 @@ async def parent(step: Step, order: Delegation) -> Any:
 
 
 @workflow
+async def strict_parent(step: Step, order: Delegation) -> Any:
+    """Runs the child as `parent` does, and ends as that does."""
+    return await step.child("child", order.workflow, order.input, id=order.id)
+
+
+@workflow
 async def repairable(step: Step, job: Job) -> str:
     """Step "first" marks `first`. Step "fragile" marks `fragile`, then fails fatally with "not repaired"
     unless the file `<dir>/gate` exists. If it failed, step "undo" marks `undo` and the workflow fails with
@@ -237,6 +243,34 @@ async def payroll(step: Step, job: Job) -> list[str]:
     await asyncio.wait([ann])
     await step.do("report", mark, job, "report", "false" if ann.exception() else "true")
     return [ann.result(), second]
+
+
+@workflow
+async def pool(step: Step, job: Job) -> dict[int, int]:
+    """Two branches take the items 0 to n-1 as they get free, and go on past failures. Step "copy" returns its
+    item: for 0 only if the file `<dir>/repaired` exists, failing fatally with "not repaired" otherwise, and
+    for the others after the gate. Returns each item's result, or the error.
+    """
+    items, results, failures = iter(range(job.n)), {}, []
+
+    async def copy(item: int) -> int:
+        if item:
+            await pass_gate(job)
+        elif not Path(job.dir, "repaired").exists():
+            raise FatalError("not repaired")
+        return item
+
+    async def work() -> None:
+        for item in items:
+            try:
+                results[item] = await step.do("copy", copy, item)
+            except StepFailed as failure:
+                failures.append(failure)
+
+    await asyncio.gather(work(), work())
+    if failures:
+        raise failures[0]
+    return results
 
 
 @workflow

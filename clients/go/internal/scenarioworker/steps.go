@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -141,6 +142,10 @@ var _ = define("parent", func(step *worldgate.Step, order delegation) (map[strin
 	return map[string]any{"output": output}, nil
 })
 
+var _ = define("strict_parent", func(step *worldgate.Step, order delegation) (any, error) {
+	return worldgate.Remote[any, any](order.Workflow).Child(step, "child", order.Input, worldgate.ID(order.ID))
+})
+
 var repairable = define("repairable", func(step *worldgate.Step, j job) (string, error) {
 	if err := step.Run("first", j.marking("first")); err != nil {
 		return "", err
@@ -187,6 +192,29 @@ var _ = define("payroll", func(step *worldgate.Step, j job) ([]string, error) {
 	}
 	first, failure := ann.Get()
 	return []string{first, second}, errors.Join(failure, step.Run("report", j.marking("report", failure == nil)))
+})
+
+var _ = define("pool", func(step *worldgate.Step, j job) (map[int]int, error) {
+	next, results := 0, map[int]int{}
+	var failure error
+	work := func() (any, error) {
+		for next < j.N {
+			item := next
+			next++
+			result, err := worldgate.Do(step, "copy", func(ctx context.Context) (int, error) {
+				if item > 0 {
+					return item, j.passGate(ctx)
+				} else if j.has("repaired") {
+					return item, nil
+				}
+				return 0, worldgate.Fatal(errors.New("not repaired"))
+			})
+			results[item], failure = result, cmp.Or(failure, err)
+		}
+		return nil, nil
+	}
+	_, err := worldgate.All(worldgate.Go(step, work), worldgate.Go(step, work))
+	return results, cmp.Or(failure, err)
 })
 
 var _ = define("fallback", func(step *worldgate.Step, j job) (any, error) {

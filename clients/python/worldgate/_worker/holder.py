@@ -65,7 +65,8 @@ class Holder:
 
     async def _drive(self) -> bool:
         execution, history = self._execution, self._history
-        while not history.finished:
+        retries = history.retries
+        while not history.finished and history.retries == retries:
             execution.advance()
             while execution.dropped_steps:
                 self._stop(execution.dropped_steps.pop())
@@ -214,7 +215,8 @@ class Holder:
         while isinstance(error, BaseExceptionGroup) and len(error.exceptions) == 1:
             error = error.exceptions[0]
         logger.warning("Run %r of %r failed: %r", self._history.run_id, self._workflow.name, describe(error))
-        failed = log_pb2.RunFailed(step_id=_failed_step(error))
+        step_id = _failed_step(error)
+        failed = log_pb2.RunFailed(step_id=step_id, reaction_slot=self._execution.reaction_slot(step_id))
         return Event(payload=record_failure(error, self._runtime.max_payload_bytes), run_failed=failed)
 
 

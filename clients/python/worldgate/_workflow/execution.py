@@ -29,6 +29,9 @@ class Execution:
         self._unrecorded: list[tuple[str, Event, Operation | None]] = []
         self._left_waits: list[str] = []
         self._unreadable = ""
+        self._entered = 0
+        # The slots of the failures that the code answered at once with an operation.
+        self._reactions: list[int] = []
         self.main: asyncio.Task[Any]
 
     # For the worker.
@@ -51,17 +54,18 @@ class Execution:
                 outcome = outcomes[0] if outcomes[0].kind == "hook_disposed" else outcomes.popleft()
                 if not outcomes:
                     del history.outcomes[channel]
-                history.reached = max(history.reached, slot)
-                next(iter(waiters)).future.set_result(outcome)
-                self._loop.run_until_blocked()
+                self._hand_over(next(iter(waiters)), outcome)
                 self._nominate(channel)
 
     def hand_over_early(self, step: Operation, result: Event) -> None:
         """Only for a step that is all the code waits for: its result is bound to be the next outcome."""
         self.history.handed_early.add(step.id)
-        self.history.reached = self.history.count + 1
-        step.future.set_result(Outcome(0, result.WhichOneof("body") or "", result))
-        self._loop.run_until_blocked()
+        self._hand_over(step, Outcome(self.history.count + 1, result.WhichOneof("body") or "", result))
+
+    def reaction_slot(self, step_id: str) -> int:
+        """As in RunFailed. Nothing has been created after a failure that is not yet committed."""
+        failed_at = self.history.setbacks.get(f"step {step_id}", self.history.count + 1)
+        return min((slot for slot in self._reactions if slot >= failed_at), default=0)
 
     def mismatch(self) -> str:
         """After `advance`: how the code differs from the log, if it does."""
@@ -156,8 +160,17 @@ class Execution:
                 "Call it before `step.do`, and pass the value in."
             )
 
+    def _hand_over(self, operation: Operation, outcome: Outcome) -> None:
+        self.history.retired.reach(outcome.slot)
+        entered = self._entered
+        operation.future.set_result(outcome)
+        self._loop.run_until_blocked()
+        if outcome.kind == "step_failed" and self._entered > entered:
+            self._reactions.append(outcome.slot)
+
     def _enter(self, key: str) -> None:
         self.require_own_code()
+        self._entered += 1
         self.history.claim(key)
 
     def _leave(self, operation: Operation, channels: tuple[str, ...]) -> None:

@@ -6,7 +6,6 @@ A *key* names an operation by its kind and correlation ID, such as `step read#1`
 
 import hashlib
 import itertools
-import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,6 +13,7 @@ from typing import NamedTuple
 
 from google.protobuf.timestamp_pb2 import Timestamp
 
+from worldgate._workflow.retired import Retired
 from worldgate.v1.log_pb2 import Event
 
 INBOX = "$inbox"
@@ -53,23 +53,22 @@ class History:
         self.noted: dict[str, int] = {}
         # Steps whose result the code got before it was committed.
         self.handed_early: set[str] = set()
-        # The highest slot of an outcome that the code has been handed.
-        self.reached = 0
+        self.retired = Retired()
+        # The slots at which steps failed and waits were abandoned.
+        self.setbacks: dict[str, int] = {}
         self._claimed: set[str] = set()
-        # An operation is retired if the code asks for it with `reached` at or past this slot.
-        self._retired_at: dict[str, int] = {}
-        self._setbacks: dict[str, int] = {}
-        self._failed_step = ""
+        self._failed_at = 0
+        self._reacted_at = 0
 
     def digest(self, text: str) -> str:
         return hashlib.sha256(f"{self.run_id}\n{self.created_ms}\n{text}".encode()).hexdigest()[:32]
 
     def identify(self, kind: str, base: str, to_id: Callable[[str], str] = str) -> str:
         """The correlation ID for an operation, past those that a retry of the run has retired."""
-        if not self._retired_at:
+        if not self.retired:
             return to_id(base)
         ids = (to_id(f"{base}@{times}" if times else base) for times in itertools.count())
-        return next(id for id in ids if self.reached < self._retired_at.get(f"{kind} {id}", math.inf))
+        return next(id for id in ids if self.retired.ask(f"{kind} {id}"))
 
     def claim(self, key: str) -> None:
         """The code has asked for this operation."""
@@ -93,7 +92,7 @@ class History:
             case "step_completed" | "step_failed":
                 self.steps.pop(id, None)
                 if kind == "step_failed":
-                    self._setbacks[f"step {id}"] = slot
+                    self.setbacks[f"step {id}"] = slot
                 if id in self.handed_early:
                     self.handed_early.remove(id)
                 else:
@@ -102,7 +101,9 @@ class History:
                 self.started = True
             case "run_completed" | "run_cancelled" | "run_failed":
                 self.finished = True
-                self._failed_step = event.run_failed.step_id
+                failed_at = self.setbacks.get(f"step {event.run_failed.step_id}", 0)
+                self._failed_at = slot if kind == "run_cancelled" else failed_at
+                self._reacted_at = event.run_failed.reaction_slot
             case "step_retrying":
                 self.steps[id].running = False
             case "wait_created":
@@ -112,7 +113,7 @@ class History:
             case "wait_completed":
                 self.open_waits.discard(id)
                 if event.wait_completed.abandoned:
-                    self._setbacks[f"wait {id}"] = slot
+                    self.setbacks[f"wait {id}"] = slot
                 elif not id.startswith("retry:"):
                     self._offer(f"wait {id}", Outcome(slot, kind, event))
             case "hook_created" | "hook_conflict":
@@ -151,17 +152,16 @@ class History:
         self.retries += 1
         for step in self.steps.values():
             step.forgiven = step.attempt
-        failed_at = self._setbacks.get(f"step {self._failed_step}")
-        if failed_at is None:
+        if not (failed_at := self._failed_at):
             return
         for key, slot in self.logged.items():
-            setback = self._setbacks.get(key, 0) >= failed_at
-            if setback or slot > failed_at:
+            if slot > failed_at:
+                self.retired.keep(key, slot, retried_at)
                 self.unclaimed.pop(key, None)
-                # What the code asks for before it has had any news does not depend on the failure.
-                self._retired_at.setdefault(key, retried_at)
-            if setback or (slot > failed_at and key.startswith("hook ")):
-                self._retired_at[key] = 0
+            is_void = slot > failed_at and (key.startswith("hook ") or 0 < self._reacted_at <= slot)
+            if is_void or self.setbacks.get(key, 0) >= failed_at:
+                self.retired.drop(key)
+                self.unclaimed.pop(key, None)
         self.noted = {
             key: slot for key, slot in self.noted.items() if slot < failed_at or key.startswith("response ")
         }

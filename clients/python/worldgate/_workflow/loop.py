@@ -5,9 +5,9 @@ blocked, and `gather`, `wait`, `TaskGroup` and the rest take the same path in ev
 """
 
 import asyncio
-import itertools
 import logging
 import sys
+import zlib
 from asyncio.tasks import _GatheringFuture  # type: ignore[attr-defined]
 from collections import deque
 from collections.abc import Callable
@@ -70,7 +70,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
         self._ready: deque[tuple[Callable[..., object], tuple[Any, ...], Context]] = deque()
         self._tasks: dict[Any, Branch] = {}
         self._main_branch = Branch()
-        self._numbers = itertools.count(seed)
+        self._seed = seed
         self.had_tasks = False
         self.closed = False
 
@@ -114,7 +114,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
 
     def create_future(self) -> asyncio.Future[Any]:
         future = _Future(loop=self)
-        future.number = next(self._numbers)
+        future.number = self._number(self.branch().key("future", ""))
         return future
 
     def create_task(self, coro: Any, **options: Any) -> asyncio.Task[Any]:
@@ -125,8 +125,9 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
                 "Give it tasks: `as_completed([asyncio.create_task(...), ...])`."
             )
         self.had_tasks = True
-        task = _Task(coro, next(self._numbers), loop=self, **options)
-        self._tasks[task] = self.branch().fork()
+        branch = self.branch().fork()
+        task = _Task(coro, self._number(branch.path), loop=self, **options)
+        self._tasks[task] = branch
         task.add_done_callback(self._tasks.pop)
         return task
 
@@ -138,7 +139,8 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
         # `gather` does not ask the loop for its future. This call is all that the loop sees of it.
         if (caller := sys._getframe(1)).f_code is _GatheringFuture.__init__.__code__:
             gathering = caller.f_locals["self"]
-            gathering.__class__, gathering.number = _Gathering, next(self._numbers)
+            gathering.__class__ = _Gathering
+            gathering.number = self._number(self.branch().key("gather", ""))
         return False
 
     def is_running(self) -> bool:
@@ -146,6 +148,10 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
 
     def is_closed(self) -> bool:
         return False
+
+    def _number(self, place: str) -> int:
+        """By its place in one branch, since a retry changes what the others do."""
+        return zlib.crc32(place.encode(), self._seed)
 
     time = call_later = call_at = _refusal(_NO_TIMERS)
     run_in_executor = call_soon_threadsafe = getaddrinfo = getnameinfo = _refusal(_NO_IO)

@@ -106,12 +106,14 @@ class RunCompleted(_message.Message):
     def __init__(self) -> None: ...
 
 class RunFailed(_message.Message):
-    __slots__ = ("error_code", "step_id")
+    __slots__ = ("error_code", "step_id", "reaction_slot")
     ERROR_CODE_FIELD_NUMBER: _ClassVar[int]
     STEP_ID_FIELD_NUMBER: _ClassVar[int]
+    REACTION_SLOT_FIELD_NUMBER: _ClassVar[int]
     error_code: str
     step_id: str
-    def __init__(self, error_code: _Optional[str] = ..., step_id: _Optional[str] = ...) -> None: ...
+    reaction_slot: int
+    def __init__(self, error_code: _Optional[str] = ..., step_id: _Optional[str] = ..., reaction_slot: _Optional[int] = ...) -> None: ...
 
 class RunCancelled(_message.Message):
     __slots__ = ("reason",)

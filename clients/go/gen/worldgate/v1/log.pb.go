@@ -634,7 +634,10 @@ type RunFailed struct {
 	state     protoimpl.MessageState `protogen:"open.v1"`
 	ErrorCode string                 `protobuf:"bytes,1,opt,name=error_code,json=errorCode,proto3" json:"error_code,omitempty"`
 	// The step whose failure ended the run, if one did. RetryRun starts again from there.
-	StepId        string `protobuf:"bytes,2,opt,name=step_id,json=stepId,proto3" json:"step_id,omitempty"`
+	StepId string `protobuf:"bytes,2,opt,name=step_id,json=stepId,proto3" json:"step_id,omitempty"`
+	// The first failure, from that step's on, that the code answered at once with an operation. A retry
+	// keeps nothing that was created from this slot on. Zero if there was none.
+	ReactionSlot  uint32 `protobuf:"varint,3,opt,name=reaction_slot,json=reactionSlot,proto3" json:"reaction_slot,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -681,6 +684,13 @@ func (x *RunFailed) GetStepId() string {
 		return x.StepId
 	}
 	return ""
+}
+
+func (x *RunFailed) GetReactionSlot() uint32 {
+	if x != nil {
+		return x.ReactionSlot
+	}
+	return 0
 }
 
 // Cancels the run and, shortly after, its child runs. A second one is a replay.
@@ -2027,11 +2037,12 @@ const file_worldgate_v1_log_proto_rawDesc = "" +
 	"\n" +
 	"RunStarted\x12D\n" +
 	"\x11create_if_missing\x18\x01 \x01(\v2\x18.worldgate.v1.RunCreatedR\x0fcreateIfMissing\"\x0e\n" +
-	"\fRunCompleted\"W\n" +
+	"\fRunCompleted\"|\n" +
 	"\tRunFailed\x12'\n" +
 	"\n" +
 	"error_code\x18\x01 \x01(\tB\b\xbaH\x05r\x03(\x80\x02R\terrorCode\x12!\n" +
-	"\astep_id\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\bR\x06stepId\"0\n" +
+	"\astep_id\x18\x02 \x01(\tB\b\xbaH\x05r\x03(\x80\bR\x06stepId\x12#\n" +
+	"\rreaction_slot\x18\x03 \x01(\rR\freactionSlot\"0\n" +
 	"\fRunCancelled\x12 \n" +
 	"\x06reason\x18\x01 \x01(\tB\b\xbaH\x05r\x03(\x80 R\x06reason\"\f\n" +
 	"\n" +
