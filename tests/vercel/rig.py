@@ -106,9 +106,9 @@ class Rig:
             client.incrby(f"{{{self.prefix}:{self.current.namespace}}}:clock", int(seconds * 1000))
 
     async def skip_through(self, connection, seconds):
-        """For a gateway, which is told."""
-        self.clock.skipped += seconds
+        """For a gateway, which is told first, or it would take a wake-up for early and hide it."""
         await connection.call(SkipTimeRequest(duration={"seconds": seconds}))
+        self.clock.skipped += seconds
 
     async def finish(self, run, form="inline"):
         """Pushes as messages become visible, until the run has ended. Returns its result."""
@@ -120,6 +120,8 @@ class Rig:
         await eventually(ended)
         return await run.result()
 
-    def outbox(self):
+    def outbox(self, *, after=0):
+        """The IDs of the messages that a relay need not look at for that many seconds."""
+        earliest = (self.clock.time() + after) * 1000 if after else "-inf"
         with self.redis.client() as client:
-            return client.zrange(f"{{{self.prefix}:default}}:outbox", 0, -1)
+            return client.zrangebyscore(f"{{{self.prefix}:default}}:outbox", earliest, "+inf")

@@ -45,6 +45,7 @@ async def test_a_polled_wake_up_hops_through_a_long_sleep(rig):
     async with Worker([nap], client=client), gateway.connect() as connection:
         run = await client.start(nap, 30 * DAY)
         await eventually(lambda: any(message.delay_seconds == 6 * DAY for message in rig.queues.messages))
+        await eventually(lambda: rig.outbox(after=5 * DAY))
         hops = len(rig.queues.messages)
         # Short of the sweep's patience, so that it is the wake-up that makes the next hop.
         await rig.skip_through(connection, 6 * DAY + 1)

@@ -201,7 +201,8 @@ type AppendEventsRequest struct {
 	Enqueue []*NewMessage `protobuf:"bytes,11,rep,name=enqueue,proto3" json:"enqueue,omitempty"`
 	// Wake the run in the same commit, if it writes an event.
 	Wake bool `protobuf:"varint,12,opt,name=wake,proto3" json:"wake,omitempty"`
-	// Fill in each outcome's stored event and view, and the run.
+	// Fill in each outcome's stored event and view, and the run. Beyond 16 MiB they come without payloads,
+	// and beyond as much again, not at all.
 	ReturnViews bool `protobuf:"varint,13,opt,name=return_views,json=returnViews,proto3" json:"return_views,omitempty"`
 	// Leave payloads out of `missed`.
 	OmitPayloads  bool `protobuf:"varint,14,opt,name=omit_payloads,json=omitPayloads,proto3" json:"omit_payloads,omitempty"`

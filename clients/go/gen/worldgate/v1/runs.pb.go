@@ -45,7 +45,7 @@ type StartRunRequest struct {
 	ExecutionContext []byte `protobuf:"bytes,10,opt,name=execution_context,json=executionContext,proto3" json:"execution_context,omitempty"`
 	// Acknowledge the message with this lease in the same commit, even if the start is a replay.
 	AckLeaseToken string `protobuf:"bytes,11,opt,name=ack_lease_token,json=ackLeaseToken,proto3" json:"ack_lease_token,omitempty"`
-	// Then wait this long for the run to finish, as WaitRun does.
+	// Then wait this long for the run to finish, as WaitRun does. This needs the scope `read` or `work` too.
 	Wait *durationpb.Duration `protobuf:"bytes,12,opt,name=wait,proto3" json:"wait,omitempty"`
 	// As in RunCreated.
 	Traceparent   string `protobuf:"bytes,13,opt,name=traceparent,proto3" json:"traceparent,omitempty"`

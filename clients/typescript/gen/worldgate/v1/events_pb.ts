@@ -195,7 +195,8 @@ export type AppendEventsRequest = Message<"worldgate.v1.AppendEventsRequest"> & 
   wake: boolean;
 
   /**
-   * Fill in each outcome's stored event and view, and the run.
+   * Fill in each outcome's stored event and view, and the run. Beyond 16 MiB they come without payloads,
+   * and beyond as much again, not at all.
    *
    * @generated from field: bool return_views = 13;
    */

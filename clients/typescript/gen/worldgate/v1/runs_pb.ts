@@ -102,7 +102,7 @@ export type StartRunRequest = Message<"worldgate.v1.StartRunRequest"> & {
   ackLeaseToken: string;
 
   /**
-   * Then wait this long for the run to finish, as WaitRun does.
+   * Then wait this long for the run to finish, as WaitRun does. This needs the scope `read` or `work` too.
    *
    * @generated from field: google.protobuf.Duration wait = 12;
    */
