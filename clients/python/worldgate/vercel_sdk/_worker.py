@@ -21,6 +21,7 @@ from worldgate.v1 import queue_pb2
 from worldgate.v1.admin_pb2 import GetInfoRequest, GetInfoResponse
 from worldgate.v1.messages_pb2 import Delivery, Message
 from worldgate.vercel_sdk._messages import SDK, queue_of
+from worldgate.vercel_sdk._waits import Waits, waits
 from worldgate.vercel_sdk._world import GatewayWorld, patient
 
 logger = logging.getLogger("worldgate")
@@ -36,6 +37,9 @@ class Worker:
         # The work on each message in progress, and its lease token, by message ID.
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._tokens: dict[str, str] = {}
+        # The tasks that wait for another run, and so take up no slot.
+        self._waiting: set[asyncio.Task[None]] = set()
+        self._slot_freed = asyncio.Event()
 
     async def run(self, grace: float) -> None:
         served = [
@@ -73,14 +77,20 @@ class Worker:
         )
         in_progress: set[asyncio.Task[None]] = set()
         while True:
-            while len(in_progress) >= self._concurrency:
-                await asyncio.wait(in_progress, return_when=asyncio.FIRST_COMPLETED)
-            request.max_messages = self._concurrency - len(in_progress)
+            while (free := self._concurrency - len(in_progress - self._waiting)) <= 0:
+                self._slot_freed.clear()
+                await self._slot_freed.wait()
+            request.max_messages = free
             received = await self._gateway.call(request, queue_pb2.ReceiveResponse, LONG_POLL)
             for delivery in received.deliveries:
                 task = self._accept(delivery, prefix, handler)
                 in_progress.add(task)
                 task.add_done_callback(in_progress.discard)
+                task.add_done_callback(partial(self._set_waiting, waiting=False))
+
+    def _set_waiting(self, task: asyncio.Task[None], waiting: bool) -> None:
+        (self._waiting.add if waiting and not task.done() else self._waiting.discard)(task)
+        self._slot_freed.set()
 
     def _accept(self, delivery: Delivery, prefix: str, handler: sdk.QueueHandler) -> asyncio.Task[None]:
         """After an outage, a message that is still in progress here can come again. Only its lease is new."""
@@ -93,6 +103,7 @@ class Worker:
         return self._tasks[id]
 
     async def _work(self, message: Message, prefix: str, handler: sdk.QueueHandler) -> None:
+        waits.set(Waits(message.run_id, partial(self._set_waiting, self._tasks[message.message_id])))
         try:
             try:
                 outcome = await self._handle(message, prefix, handler)

@@ -4,6 +4,7 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncGenerator, Callable, Sequence
+from contextlib import nullcontext
 from contextvars import ContextVar
 from typing import Any
 
@@ -24,6 +25,7 @@ from worldgate.v1.log_pb2 import RunCreated
 from worldgate.vercel_sdk import _format as formats
 from worldgate.vercel_sdk._errors import refusal_of, sdk_error
 from worldgate.vercel_sdk._messages import SDK, follow_up, queue_of, step_message, wake_up
+from worldgate.vercel_sdk._waits import waits
 
 _PATIENCE = 10.0
 _BATCH_BYTES = 1 << 20
@@ -169,7 +171,10 @@ class GatewayWorld(sdk.World):
 
     async def runs_get(self, run_id: str) -> sdk.WorkflowRun:
         found = await self._call(runs_pb2.GetRunRequest(run_id=run_id), runs_pb2.GetRunResponse)
-        return formats.from_run(found.run)
+        run = formats.from_run(found.run)
+        if reader := waits.get():
+            reader.saw(run_id, finished=run.status not in ("pending", "running"))
+        return run
 
     async def steps_get(self, run_id: str, step_id: str) -> sdk.WorkflowStep:
         request = steps_pb2.GetStepRequest(run_id=run_id, step_id=step_id)
@@ -203,8 +208,10 @@ class GatewayWorld(sdk.World):
         request = streams_pb2.GetChunksRequest(
             run_id=run_id, name=name, start_index=start_index, limit=MOST_ITEMS, wait=duration(LONG_POLL)
         )
+        reader = waits.get()
         while True:
-            page = await self._call(request, streams_pb2.GetChunksResponse, LONG_POLL)
+            with reader.long_poll(run_id) if reader else nullcontext():
+                page = await self._call(request, streams_pb2.GetChunksResponse, LONG_POLL)
             for chunk in page.chunks:
                 yield chunk.data
             if page.done and not page.has_more:
