@@ -65,6 +65,16 @@ class TypeScript(App):
     client = ("node", "client.mjs")
     server = ("node", "server.mjs")
 
+    def route(self):
+        """A server without a worker, and the setting that makes a worker use it."""
+        port = free_port()
+        route = self.process(*self.server, ready="Worker is ready", PORT=port, **preload("without-worker"))
+        return route, {"WORKFLOW_LOCAL_BASE_URL": f"http://127.0.0.1:{port}"}
+
+
+def preload(name):
+    return {"NODE_OPTIONS": f"--import=./{name}.mjs"}
+
 
 async def until_hook(connection, token):
     await eventually(lambda: connection.call(GetHookByTokenRequest(token=token)), ignoring=[grpc.RpcError])

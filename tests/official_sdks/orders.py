@@ -60,6 +60,22 @@ async def decline():
     raise sdk.FatalError("The card was declined")
 
 
+@flows.step
+async def spawn(item: int):
+    return (await sdk.start(child, item)).run_id
+
+
+@flows.step
+async def listen(run_id: str):
+    return [word async for word in sdk.get_run(run_id).readable()]
+
+
+@flows.step
+async def look(run_id: str):
+    await sdk.get_run(run_id).status()
+    await slow.func("look")
+
+
 @flows.workflow
 async def order(token: str):
     approval = Approval.wait(token=token)
@@ -89,6 +105,25 @@ async def oversize():
     return sdk.random().randbytes(1_000_000)
 
 
+@flows.workflow
+async def child(item: int):
+    await announce(["packing"])
+    return await pack(item)
+
+
+@flows.workflow
+async def parent():
+    words = await listen(await spawn(1))
+    children = await asyncio.gather(spawn(2), spawn(3))
+    return [words, await asyncio.gather(*(sdk.get_run(run_id).return_value() for run_id in children))]
+
+
+@flows.workflow
+async def busy(other_run_id: str):
+    await sdk.get_run(await spawn(1)).return_value()
+    await look(other_run_id)
+
+
 async def lose(*_, **__):
     return ""
 
@@ -99,7 +134,7 @@ async def main(command, *arguments):
     match command, *arguments:
         case ["serve"]:
             logging.basicConfig(level=logging.INFO)
-            await worldgate.vercel_sdk.serve()
+            await worldgate.vercel_sdk.serve(concurrency=int(os.environ.get("WORLDGATE_CONCURRENCY", 100)))
         case "start", name, *input:
             result = (await sdk.start(globals()[name], *input)).run_id
         case "resume", token, by:

@@ -31,7 +31,13 @@ export function sdkError(error: ConnectError, address: string): WorkflowWorldErr
     message += " Start one with `worldgate dev`, or set WORLDGATE_ADDRESS.";
     return new WorkflowWorldError(message, { status: 503, code: "UNAVAILABLE" });
   }
+  // Far over the limit, it is gRPC that refuses the request, and gives no reason.
+  if (!detail && status === 413 && /larger than max/i.test(message)) {
+    return overLimit(`The request is over the gateway's limits.request_bytes: ${message}`);
+  }
   switch (detail?.reason) {
+    case Reason.LIMIT_EXCEEDED:
+      return overLimit(message);
     case Reason.RUN_CONFLICT:
     case Reason.STEP_EXISTS:
     case Reason.STEP_FINISHED:
@@ -46,6 +52,13 @@ export function sdkError(error: ConnectError, address: string): WorkflowWorldErr
   if (status === 501) message = `The server at ${address} is not a Worldgate gateway's gRPC port.`;
   return new WorkflowWorldError(message, { status: status ?? 500, code: detail && Reason[detail.reason] });
 }
+
+/** The SDK does not retry a step that throws an error marked `fatal`. */
+function overLimit(message: string): WorkflowWorldError {
+  return Object.assign(new WorkflowWorldError(message, { status: 413, code: "LIMIT_EXCEEDED" }), { fatal: true });
+}
+
+export const report = (what: string, error: unknown): void => console.error(`[worldgate] ${what}: ${error}`);
 
 export function isCausedBy(error: unknown, reason: keyof typeof Reason): boolean {
   return WorkflowWorldError.is(error) && error.code === reason;

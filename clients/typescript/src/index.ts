@@ -3,7 +3,9 @@ import * as sdk from "@workflow/world";
 import { events } from "./events.js";
 import { flowRoute } from "./flow-route.js";
 import { Gateway } from "./gateway.js";
+import { deferringOwnedSteps } from "./ownership.js";
 import { queue } from "./queue.js";
+import { failingRefusedRuns } from "./refusals.js";
 import { Starts } from "./starts.js";
 import { streams } from "./streams.js";
 import { DEPLOYMENT_ID, hooks, runs, steps } from "./views.js";
@@ -23,6 +25,7 @@ if (!(specVersion >= SPEC_VERSIONS.oldest && specVersion <= SPEC_VERSIONS.newest
 export function createWorld(): sdk.World {
   const gateway = new Gateway();
   const starts = new Starts(gateway);
+  const log = events(gateway, starts);
   let working: Promise<Worker> | undefined;
 
   async function startWorker(): Promise<Worker> {
@@ -37,10 +40,11 @@ export function createWorld(): sdk.World {
     runs: runs(gateway),
     steps: steps(gateway),
     hooks: hooks(gateway),
-    events: events(gateway, starts),
+    events: log,
     streams: streams(gateway),
     queue: queue(gateway, starts),
-    createQueueHandler: flowRoute(gateway),
+    createQueueHandler: (prefix, handler) =>
+      flowRoute(gateway, prefix, deferringOwnedSteps(gateway, failingRefusedRuns(log, handler))),
     getDeploymentId: async () => DEPLOYMENT_ID,
     async start() {
       await (working ??= startWorker()).catch((error) => {

@@ -5,6 +5,7 @@ import type * as sdk from "@workflow/world";
 import { StreamService } from "../gen/worldgate/v1/streams_pb.js";
 import { type Gateway, LONG_POLL_MS } from "./gateway.js";
 import { toBytes } from "./values.js";
+import { waits } from "./waits.js";
 
 const { writeChunks, closeStream, getChunks, getStreamInfo, listStreams } = StreamService.method;
 const BATCH_CHUNKS = 1000;
@@ -45,10 +46,14 @@ export function streams(gateway: Gateway): sdk.Streamer["streams"] {
       const cancelled = new AbortController();
       const options = { waitMs: LONG_POLL_MS, signal: cancelled.signal };
       const request = { runId, name, startIndex: BigInt(start), limit: 1000, wait: durationFromMs(LONG_POLL_MS) };
+      // The SDK watches an abort signal's stream in the background, while the step works.
+      const reader = name.endsWith("_system_abort") ? undefined : waits.getStore();
       return new ReadableStream<Uint8Array>({
         async pull(controller) {
           for (;;) {
-            const { chunks, nextIndex, done, hasMore } = await gateway.call(getChunks, request, options);
+            const page = gateway.call(getChunks, request, options);
+            reader?.during(runId, page);
+            const { chunks, nextIndex, done, hasMore } = await page;
             request.startIndex = nextIndex;
             for (const { data } of chunks) controller.enqueue(new Uint8Array(data));
             if (done && !hasMore) return controller.close();

@@ -9,6 +9,7 @@ import { type Hook, type Run, RunStatus, type Step, StepStatus } from "../gen/wo
 import { instead, isCausedBy } from "./errors.js";
 import { type Gateway, LONG_POLL_MS } from "./gateway.js";
 import { defined, fromJson, fromPayload, fromTime, omitsPayloads, readPage } from "./values.js";
+import { waits } from "./waits.js";
 
 /** Runs are not pinned to a deployment, but the SDK wants a name for one. */
 export const DEPLOYMENT_ID = "worldgate";
@@ -74,16 +75,23 @@ function times(view: Run | Step): Record<string, Date | undefined> {
 
 export function runs(gateway: Gateway): sdk.Storage["runs"] {
   const { getRun, waitRun, listRuns } = RunService.method;
+
+  async function read(runId: string, call: Promise<{ run?: Run | undefined }>): Promise<sdk.WorkflowRun> {
+    const run = fromRun((await call.catch(runNotFound(runId))).run!);
+    waits.getStore()?.saw(run);
+    return run;
+  }
+
   return {
     async get(runId: string, params?: sdk.GetWorkflowRunParams) {
-      const request = { runId, omitPayloads: omitsPayloads(params) };
-      return fromRun((await gateway.call(getRun, request).catch(runNotFound(runId))).run!);
+      return read(runId, gateway.call(getRun, { runId, omitPayloads: omitsPayloads(params) }));
     },
     async waitForTerminalStatus(runId: string, params?: sdk.WaitForTerminalRunStatusParams) {
       const waitMs = Math.max(0, Math.min(params?.timeoutMs ?? LONG_POLL_MS, LONG_POLL_MS));
       const request = { runId, wait: durationFromMs(Math.ceil(waitMs)), omitPayloads: omitsPayloads(params) };
       const waiting = gateway.call(waitRun, request, { waitMs, signal: params?.signal });
-      return fromRun((await waiting.catch(runNotFound(runId))).run!);
+      waits.getStore()?.during(runId, waiting);
+      return read(runId, waiting);
     },
     list(params: sdk.ListWorkflowRunsParams = {}) {
       const statuses = [params.status ?? []]

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { durationFromMs } from "@bufbuild/protobuf/wkt";
 import type { Delivery } from "../gen/worldgate/v1/messages_pb.js";
 import { QueueService } from "../gen/worldgate/v1/queue_pb.js";
-import { isCausedBy } from "./errors.js";
+import { isCausedBy, report } from "./errors.js";
 import { type Answer, LEASE, post } from "./flow-route.js";
 import { type Gateway, LONG_POLL_MS, patiently } from "./gateway.js";
 import { ownPrefix, queueOf, SDK } from "./messages.js";
@@ -18,8 +18,6 @@ const RENEWAL_MS = 1000;
 const GRACE_MS = 25_000;
 const RECOVERY_MS = 5000;
 
-const report = (what: string, error: unknown): void => console.error(`[worldgate] ${what}: ${error}`);
-
 export class Worker {
   readonly #gateway: Gateway;
   readonly #url = flowUrl();
@@ -28,6 +26,8 @@ export class Worker {
   readonly #id = `${hostname().slice(0, 200)}:${process.pid}:${randomUUID().slice(0, 8)}`;
   /** The lease token of each message in progress, by message ID. */
   readonly #held = new Map<string, string>();
+  /** Those of them that wait for another run, and so take up no slot. */
+  readonly #waiting = new Set<string>();
   readonly #progress = new EventEmitter();
   readonly #stopping = new AbortController();
   readonly #stopped = new AbortController();
@@ -56,7 +56,7 @@ export class Worker {
   /** Takes no more work, and gives the work in progress some time to end. */
   async stop(): Promise<void> {
     this.#stopping.abort();
-    await this.#untilFewerThan(1, AbortSignal.timeout(GRACE_MS)).catch(() => undefined);
+    await this.#until(() => this.#held.size === 0, AbortSignal.timeout(GRACE_MS)).catch(() => undefined);
     this.#stopped.abort();
   }
 
@@ -67,13 +67,14 @@ export class Worker {
     }
   }
 
-  async #untilFewerThan(count: number, signal: AbortSignal): Promise<void> {
-    while (this.#held.size >= count) await once(this.#progress, "ended", { signal });
+  async #until(condition: () => boolean, signal: AbortSignal): Promise<void> {
+    while (!condition()) await once(this.#progress, "change", { signal });
   }
 
   async #nextRequest() {
-    await this.#untilFewerThan(this.#concurrency, this.#stopping.signal);
-    const maxMessages = this.#concurrency - this.#held.size;
+    const freeSlots = () => this.#concurrency - this.#held.size + this.#waiting.size;
+    await this.#until(() => freeSlots() > 0, this.#stopping.signal);
+    const maxMessages = Math.max(freeSlots(), 1);
     return { ...this.#lane, maxMessages, workerId: this.#id, lease: LEASE, wait: durationFromMs(LONG_POLL_MS) };
   }
 
@@ -95,8 +96,14 @@ export class Worker {
       .catch((error) => isCausedBy(error, "LEASE_LOST") || report(`Cannot settle a message of run ${runId}`, error))
       .finally(() => {
         this.#held.delete(messageId);
-        this.#progress.emit("ended");
+        this.#setWaiting(messageId, false);
       });
+  }
+
+  #setWaiting(messageId: string, waiting: boolean): void {
+    if (waiting) this.#waiting.add(messageId);
+    else this.#waiting.delete(messageId);
+    this.#progress.emit("change");
   }
 
   async #work(delivery: Delivery): Promise<unknown> {
@@ -105,7 +112,7 @@ export class Worker {
     const options = { signal: this.#stopped.signal };
     let answer: Answer;
     try {
-      answer = await post(this.#url, delivery);
+      answer = await post(this.#url, delivery, (waiting) => this.#setWaiting(messageId, waiting));
     } catch (error) {
       report(`A message of run ${runId} will be delivered again`, error);
       const isServerDown = (error as NodeJS.ErrnoException).code === "ECONNREFUSED";
