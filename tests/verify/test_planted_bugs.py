@@ -11,7 +11,7 @@ BUGS = {
     "answers": ("lib/leases.lua", "'LEASE_LOST'", "'FENCED'"),
     "results": ("lib/lifecycle.lua", "step.id, payload = event.payload", "step.id, payload = ';W10='"),
     "writes": ("write_chunks.lua", "'RPUSH'", "'LPUSH'"),
-    "logs": ("lib/receipts.lua", "if answer then return answer, true end", ""),
+    "logs": ("lib/admission.lua", "{ attempt = step.attempt }", "{ attempt = 1 }"),
     "steps": ("lib/admission.lua", "if step.finished then refuse(", "if false then refuse("),
     "views": ("lib/admission.lua", "step.started or NOW", "NOW"),
     "tokens": ("lib/admission.lua", "owner and not event.force", "false"),

@@ -33,6 +33,7 @@ class Caller:
         self.repeated = False
         """A request was sent without an answer, so it may yet take effect."""
         self._routes = Random(self.random.random())
+        self._seed = seed
         self._gateways = gateways
         self._ids = itertools.count()
 
@@ -45,7 +46,8 @@ class Caller:
         A request with an ID is now and then sent again, as if its answer had been lost.
         """
         response = await self._insist(request, expected, choices_for(request), final=False)
-        if getattr(request, "request_id", "") and self._routes.random() < _REPEAT_CHANCE:
+        id = getattr(request, "request_id", "")
+        if id and Random(f"{self._seed} {id}").random() < _REPEAT_CHANCE:
             await self._insist(request, expected, choices_for(request), final=False)
         return response
 

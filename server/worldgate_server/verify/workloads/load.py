@@ -50,9 +50,10 @@ class Load:
 
     async def drive(self, seconds: float, mix: Mapping[Workload, int] = MIX) -> None:
         random, deck, number = Random(self._seed), list[Workload](), 0
-        began = time.monotonic()
-        while (elapsed := time.monotonic() - began) < seconds:
-            # It catches up after a fault, as a backlog of real work would.
+        began, elapsed = time.monotonic(), 0.0
+        while elapsed < seconds:
+            # It catches up after a fault or a stall, so that a seed gives the same cases on a busy machine.
+            elapsed = min(time.monotonic() - began, seconds)
             while number <= elapsed * _CASES_PER_SECOND and len(self.open) < _MOST_OPEN_CASES:
                 deck = deck or random.sample(list(mix), sum(mix.values()), counts=list(mix.values()))
                 workload, number = deck.pop(), number + 1
