@@ -1,4 +1,4 @@
-"""A retry of a run whose tasks share state. tests/scenarios has what both SDKs can do."""
+"""Retries of runs with several tasks. tests/scenarios has what both SDKs can do."""
 
 import asyncio
 import random
@@ -7,7 +7,7 @@ from datetime import timedelta
 
 import pytest
 
-from worldgate import FatalError, RunFailed, StepFailed, workflow
+from worldgate import FatalError, RunFailed, StepFailed, current_step, workflow
 
 
 @pytest.fixture
@@ -39,6 +39,34 @@ def retried(local_world, repaired):
             return await run.result()
 
     return result_of
+
+
+async def test_a_retried_run_waits_again_for_what_its_failure_cancelled(local_world):
+    repaired, keys = [], []
+
+    def fragile():
+        keys.append(current_step().idempotency_key)
+        if not repaired:
+            raise FatalError("broken")
+
+    @workflow
+    async def flow(step):
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(step.sleep("nap", timedelta(days=1)))
+                group.create_task(step.do("fragile", fragile))
+        finally:
+            await step.do("clean up", str)
+        return "done"
+
+    async with local_world.running(flow) as client:
+        run = await client.start(flow)
+        with pytest.raises(RunFailed, match="broken"):
+            await run.result()
+        repaired.append(True)
+        await run.retry()
+        assert await run.result() == "done"
+    assert keys[0] == keys[1]
 
 
 async def test_nothing_is_kept_from_where_the_failure_made_a_difference_later(retried, copy):

@@ -8,7 +8,6 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from worldgate import (
-    FatalError,
     LeaseLost,
     Retry,
     RunFailed,
@@ -266,34 +265,6 @@ async def test_a_crash_in_the_last_attempt_fails_the_step(local_world):
         with pytest.raises(RunFailed, match="stopped during attempt 1"):
             await client.run(id).result()
     assert not entered.is_set()
-
-
-async def test_a_retried_run_waits_again_for_what_its_failure_cancelled(local_world):
-    repaired, keys = [], []
-
-    def fragile():
-        keys.append(current_step().idempotency_key)
-        if not repaired:
-            raise FatalError("broken")
-
-    @workflow
-    async def flow(step):
-        try:
-            async with asyncio.TaskGroup() as group:
-                group.create_task(step.sleep("nap", DAY))
-                group.create_task(step.do("fragile", fragile))
-        finally:
-            await step.do("clean up", same)
-        return "done"
-
-    async with local_world.running(flow) as client:
-        run = await client.start(flow)
-        with pytest.raises(RunFailed, match="broken"):
-            await run.result()
-        repaired.append(True)
-        await run.retry()
-        assert await run.result() == "done"
-    assert keys[0] == keys[1]
 
 
 async def test_a_child_whose_output_has_another_type_raises_in_its_parent(local_world):

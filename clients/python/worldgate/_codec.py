@@ -1,25 +1,21 @@
 """Values to JSON payloads and back, by their declared types."""
 
-import dataclasses
 import inspect
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property, lru_cache, partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, NewType, get_type_hints
 
-from pydantic_core import SchemaSerializer, ValidationError, from_json, to_json
+from pydantic_core import ValidationError, from_json, to_json
 
 from worldgate._errors import InvalidValue
+from worldgate._round_trip import require_nothing_masked, require_same
 from worldgate.v1.common_pb2 import Payload
 
 if TYPE_CHECKING:
     from pydantic import TypeAdapter
 
 JSON = "application/json"
-# What pydantic writes in place of a SecretStr.
-_MASKED_SECRET = b'"**********"'
-_PLAIN = SchemaSerializer({"type": "any"})
 
 
 class Codec:
@@ -36,12 +32,8 @@ class Codec:
                 from_json(data)
             else:
                 data = self._adapter.dump_json(value, by_alias=True, round_trip=True, warnings=False)
-                _require_same(value, self._adapter.validate_json(data))
-            if _MASKED_SECRET in data:
-                _require_no_secret(value)
-            _require_finite(data)
-            if value is not None and b"null" in data:
-                _require_finite_models(value)
+                require_same(value, self._adapter.validate_json(data))
+            require_nothing_masked(value, data)
         except ValidationError as error:
             raise InvalidValue(f"{what} does not fit its declared type: {_explain(error)}") from None
         except Exception as error:
@@ -66,72 +58,6 @@ class Codec:
 
 
 UNTYPED = Codec(Any)
-
-
-def _require_same(value: Any, read_back: Any) -> None:
-    """pydantic lets str and bytes stand in for each other, and takes the first class of a union that fits."""
-    # Some types, such as arrays, cannot say whether they are equal.
-    with suppress(Exception):
-        if value == read_back:
-            return
-    is_other_class = _is_record(value) and _is_record(read_back) and not _is_kind_of(value, type(read_back))
-    if is_other_class or {type(value), type(read_back)} == {str, bytes}:
-        raise ValueError(f"{type(value).__name__} would come back as {type(read_back).__name__}")
-    if isinstance(value, list | tuple) and isinstance(read_back, list | tuple):
-        for pair in zip(value, read_back, strict=False):
-            _require_same(*pair)
-        return
-    before, after = _members(value), _members(read_back)
-    for name in before.keys() & after.keys():
-        if _is_left_at_default(read_back, name) and before[name] != after[name]:
-            raise ValueError(f"its field {name} would come back as the default")
-        _require_same(before[name], after[name])
-
-
-def _is_record(value: Any) -> bool:
-    return dataclasses.is_dataclass(value) or hasattr(value, "model_fields_set")
-
-
-def _is_kind_of(value: Any, kind: type) -> bool:
-    """A generic model is a class of its own for each argument."""
-    return isinstance(value, getattr(kind, "__pydantic_generic_metadata__", {}).get("origin") or kind)
-
-
-def _is_left_at_default(model: Any, name: str) -> bool:
-    """As when a field is written under an alias that it is not read from."""
-    if not hasattr(model, "model_fields_set") or name in model.model_fields_set:
-        return False
-    return not type(model).model_fields[name].exclude
-
-
-def _members(value: Any) -> dict[Any, Any]:
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
-    if hasattr(value, "model_fields_set"):
-        return {name: getattr(value, name, None) for name in type(value).model_fields}
-    return value if isinstance(value, dict) else {}
-
-
-def _require_no_secret(value: Any) -> None:
-    if hasattr(value, "get_secret_value"):
-        raise ValueError("it holds a secret. Pass a reference, and look the secret up in a step")
-    for item in value if isinstance(value, list | tuple | set | frozenset) else _members(value).values():
-        _require_no_secret(item)
-
-
-def _require_finite_models(value: Any) -> None:
-    """A pydantic model writes NaN as null."""
-    # A set of models has no plain form.
-    with suppress(TypeError):
-        _require_finite(to_json(_PLAIN.to_python(value), bytes_mode="base64", serialize_unknown=True))
-
-
-def _require_finite(data: bytes) -> None:
-    try:
-        if b"NaN" in data or b"Infinity" in data:
-            from_json(data, allow_inf_nan=False)
-    except ValueError:
-        raise ValueError("JSON has no NaN or infinity") from None
 
 
 def _explain(error: Exception) -> str:

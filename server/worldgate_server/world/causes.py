@@ -47,7 +47,7 @@ def _finished(standing: Standing) -> Cause:
     elif run.status == views_pb2.RUN_STATUS_FAILED:
         cause.summary = f'Failed in the step "{step_id}".' if step_id else "Failed."
         if run.sdk == MANAGED_SDK:
-            cause.remedy = "Fix the cause, then retry the run. Finished steps keep their results."
+            cause.remedy = "Fix the cause, then retry the run. Earlier steps keep their results."
         if run.HasField("error"):
             cause.error.CopyFrom(run.error)
     return cause
