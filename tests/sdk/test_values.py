@@ -1,5 +1,6 @@
 """Inputs, results and events keep their declared types, and the first run sees what a replay sees."""
 
+from collections import deque
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -137,6 +138,10 @@ def secret() -> SecretStr:
     return SecretStr("hunter2")
 
 
+def queued_secret() -> deque[SecretStr]:
+    return deque([SecretStr("hunter2")])
+
+
 class Login(BaseModel):
     password: SecretStr
 
@@ -194,6 +199,7 @@ def test_a_model_leaves_out_what_it_computes_or_excludes(declared):
         (wrong_type, "declared type"),
         (circular, "Circular"),
         (secret, "secret"),
+        (queued_secret, "secret"),
         (lambda: {"logins": [Login(password="hunter2")]}, "secret"),
         (twin_classes, "Rejected would come back as Approved"),
         (one_way_alias, "user_id would come back as the default"),

@@ -1,6 +1,7 @@
 """Finds the values that JSON would silently change. Each check raises ValueError."""
 
 import dataclasses
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -56,20 +57,21 @@ def _is_left_at_default(model: Any, name: str) -> bool:
     return not type(model).model_fields[name].exclude
 
 
-def _members(value: Any) -> dict[Any, Any]:
+def _members(value: Any) -> Mapping[Any, Any]:
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name, None) for field in dataclasses.fields(value)}
     if hasattr(value, "model_fields_set"):
         return {name: getattr(value, name, None) for name in type(value).model_fields} | (
             value.model_extra or {}
         )
-    return value if isinstance(value, dict) else {}
+    return value if isinstance(value, Mapping) else {}
 
 
 def _require_no_secret(value: Any) -> None:
     if hasattr(value, "get_secret_value"):
         raise ValueError("it holds a secret. Pass a reference, and look the secret up in a step")
-    for item in value if isinstance(value, list | tuple | set | frozenset) else _members(value).values():
+    is_container = isinstance(value, Collection) and not isinstance(value, str | bytes | Mapping)
+    for item in value if is_container else _members(value).values():
         _require_no_secret(item)
 
 
