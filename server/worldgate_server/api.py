@@ -19,7 +19,7 @@ from google.protobuf.message import DecodeError, Message
 from protovalidate import Validator
 
 from worldgate.v1.errors_pb2 import Reason
-from worldgate.v1.events_pb2 import CreateRunRequest
+from worldgate.v1.events_pb2 import CreateRunRequest, ListEventsRequest
 from worldgate.v1.runs_pb2 import StartRunRequest
 from worldgate_server.auth import Authenticator, Principal
 from worldgate_server.auth.principal import ANY_NAMESPACE, DEFAULT_NAMESPACE, NAMESPACE, NAMESPACE_RULE
@@ -34,8 +34,8 @@ NAMESPACE_HEADER = "worldgate-namespace"
 Request = TypeVar("Request", bound=Message)
 _validator = Validator()
 _STARTS = (StartRunRequest, CreateRunRequest)
-# `work` reads the log, which holds the result.
-_READERS = frozenset({"read", "work", "admin"})
+# The log holds the result.
+_READERS = METHOD_OF_REQUEST[ListEventsRequest].scopes
 
 
 @dataclass(frozen=True, slots=True)

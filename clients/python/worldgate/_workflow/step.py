@@ -121,9 +121,11 @@ class Step:
         require_text(id, "A child's ID")
         key = self._key("step", name)
         step_id = self._history.identify("step", key)
-        work = f"child:{key}\n{target.name}\n{target.input.data.decode()}"
+        if not id:
+            work = f"child:{key}\n{target.name}\n{target.input.data.decode()}"
+            id = f"wrun_{self._history.digest(work)}"
         child = log_pb2.ChildRun(
-            run_id=id or f"wrun_{self._history.digest(work)}",
+            run_id=id,
             run=log_pb2.RunCreated(workflow_name=target.name, queue=target.queue),
         )
         started = log_pb2.StepStarted(create_if_missing=log_pb2.StepCreated(step_name=name, child=child))
