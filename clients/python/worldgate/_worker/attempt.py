@@ -47,7 +47,7 @@ class Attempt:
         self.kind = ""
         # The result and its size, or the error.
         self.payload: Payload
-        self.size: int
+        self.size = 0
         self.is_handed_over = self.is_stopped = False
         self.began = monotonic()
         self._runtime = runtime

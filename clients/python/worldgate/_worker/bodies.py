@@ -94,7 +94,7 @@ class Bodies:
     async def run_alone(self, step: Body) -> Attempt:
         """For a step that is all the code waits for, so that only the run's end or cancellation matters.
 
-        The caller commits what came of the attempt, or has it noted.
+        The caller passes the attempt on, and commits what came of it or has that noted.
         """
         attempt = self._lone = self._begin(step)
         task = attempt.task = self.task
@@ -117,8 +117,19 @@ class Bodies:
             watcher.result()
         if self._starting:
             await self._starting
-        self._pass_on(attempt)
         return attempt
+
+    def pass_on(self, attempt: Attempt) -> None:
+        """If the code waits for nothing else, it goes on from the result before that is committed."""
+        execution, step = self._execution, attempt.body
+        step.running = False
+        if step.key not in execution.waiting:
+            return
+        if attempt.kind in ("", "step_retrying"):
+            execution.idle_steps[step] = None
+        elif len(execution.waiting) == 1 and not (self.history.cancel_slot and execution.is_cancel_due()):
+            attempt.is_handed_over = True
+            execution.hand_over_early(step, attempt.kind == "step_completed", attempt.payload)
 
     def note(self, attempt: Attempt) -> None:
         """Adds what came of an attempt to the facts."""
@@ -188,23 +199,12 @@ class Bodies:
             for attempt in ended:
                 if self.running.pop(attempt.body, None):
                     self.note(attempt)
-                    self._pass_on(attempt)
+                    self.pass_on(attempt)
 
     def _begin(self, step: Body) -> Attempt:
         del self._execution.idle_steps[step]
         step.running = True
         return Attempt(step, self, self._runtime)
-
-    def _pass_on(self, attempt: Attempt) -> None:
-        execution, step = self._execution, attempt.body
-        step.running = False
-        if step.key not in execution.waiting:
-            return
-        if attempt.kind in ("", "step_retrying"):
-            execution.idle_steps[step] = None
-        elif len(execution.waiting) == 1 and not (self.history.cancel_slot and execution.is_cancel_due()):
-            attempt.is_handed_over = True
-            execution.hand_over_early(step, attempt.kind == "step_completed", attempt.payload)
 
     def _note_start(self) -> None:
         if step := self.began_on_delivery:

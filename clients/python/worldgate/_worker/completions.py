@@ -1,13 +1,16 @@
-"""Commits steps' results for many of a worker's runs in one call, where that is all that has happened."""
+"""Commits steps' results for many of a worker's runs in one call, where that is all that has happened.
+
+A batch goes through each stage together, since Python runs code far faster that it has just run.
+"""
 
 import asyncio
-from collections.abc import Awaitable, Coroutine
 from contextvars import Context
 from enum import IntEnum
-from typing import Any, TypeAlias
+from typing import Protocol
 
+from worldgate._interrupts import may_be_ctrl_c
 from worldgate._transport.gateway import Gateway
-from worldgate.v1.events_pb2 import CompleteStepsRequest, CompleteStepsResponse
+from worldgate.v1.events_pb2 import CompleteStepsRequest, CompleteStepsResponse, StepCompletion
 
 # A crowd is split, or it would move as a convoy, and worker, gateway and Redis would take turns on one core.
 _MOST_IN_A_CALL = 25
@@ -22,75 +25,94 @@ class Verdict(IntEnum):
 
 
 DECLINED, TAKEN, HELD_BACK = Verdict
-Completion: TypeAlias = dict[str, Any]
-"""The fields of a StepCompletion."""
 
 
-class _Batch:
-    __slots__ = ("answers", "completions", "room")
+class Member(Protocol):
+    """One run's part in a batch."""
 
-    def __init__(self) -> None:
-        self.completions: list[Completion] = []
-        self.answers: list[asyncio.Future[Verdict]] = []
-        self.room = MOST_BYTES
+    def advance(self) -> None:
+        """Lets the run's code go on from its step's result."""
+
+    def plan(self) -> int | None:
+        """The size of its payloads, or None if more has happened than a StepCompletion can say."""
+
+    def describe(self, completion: StepCompletion) -> None: ...
+
+
+_Batch = dict[Member, asyncio.Future[Verdict]]
 
 
 class Completions:
-    """A batch leaves as soon as it is full, or else once the other runs that are ready have had a turn."""
+    """A batch leaves once the other runs that are ready have had a turn."""
 
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
         self._loop = asyncio.get_running_loop()
         self._senders: set[asyncio.Task[None]] = set()
         self._context = Context()
-        self._open: _Batch | None = None
+        self._open: _Batch = {}
+        self._room = 0
 
-    def add(self, completion: Completion, size: int) -> Awaitable[Verdict]:
-        """`size` is that of its payloads."""
-        if not (batch := self._open):
-            batch = self._open = _Batch()
-            self._start(self._send_if_open(batch))
-        answer: asyncio.Future[Verdict] = asyncio.Future(loop=self._loop)
-        batch.completions.append(completion)
-        batch.answers.append(answer)
-        batch.room -= size
-        if batch.room > 0 and len(batch.answers) < _MOST_IN_A_CALL:
-            return answer
-        self._open = None
-        return self._send_at_once(batch)
+    def add(self, member: Member, size: int) -> asyncio.Future[Verdict]:
+        """`size` is that of the payloads that it has so far."""
+        if self._room <= 0 or len(self._open) == _MOST_IN_A_CALL:
+            self._open, self._room = {}, MOST_BYTES
+            sender = asyncio.Task(self._commit(self._open), loop=self._loop, context=self._context)
+            self._senders.add(sender)
+            sender.add_done_callback(self._senders.discard)
+        self._room -= size
+        answer = self._open[member] = asyncio.Future(loop=self._loop)
+        return answer
 
     def close(self) -> None:
         for sender in self._senders:
             sender.cancel()
 
-    def _start(self, sending: Coroutine[Any, Any, None]) -> None:
-        sender = asyncio.Task(sending, loop=self._loop, context=self._context)
-        self._senders.add(sender)
-        sender.add_done_callback(self._senders.discard)
-
-    async def _send_if_open(self, batch: _Batch) -> None:
+    async def _commit(self, batch: _Batch) -> None:
         if batch is self._open:
-            self._open = None
-            await self._send(batch)
-
-    async def _send_at_once(self, batch: _Batch) -> Verdict:
+            self._room = 0
+        _advance(batch)
         try:
-            await self._send(batch)
-        except asyncio.CancelledError:
-            # The other runs still need an answer.
-            self._start(self._send(batch))
-            raise
-        return batch.answers[-1].result()
-
-    async def _send(self, batch: _Batch) -> None:
-        try:
-            request = CompleteStepsRequest(completions=batch.completions)
-            response = await self._gateway.call(request, CompleteStepsResponse)
+            if members := _choose(batch):
+                await self._send(members)
         except Exception:
             # Each run's own append meets the fault again, if it is that run's, and deals with it.
-            response = CompleteStepsResponse(declined=range(len(batch.answers)))
-        verdicts = dict.fromkeys(response.declined, DECLINED)
-        verdicts |= dict.fromkeys(response.held_back, HELD_BACK)
-        for place, answer in enumerate(batch.answers):
+            for answer in batch.values():
+                if not answer.done():
+                    answer.set_result(DECLINED)
+
+    async def _send(self, batch: _Batch) -> None:
+        request = CompleteStepsRequest()
+        add = request.completions.add
+        for member in batch:
+            member.describe(add())
+        response = await self._gateway.call(request, CompleteStepsResponse)
+        verdicts = dict.fromkeys(response.declined, DECLINED) | dict.fromkeys(response.held_back, HELD_BACK)
+        for place, answer in enumerate(batch.values()):
             if not answer.done():
                 answer.set_result(verdicts.get(place, TAKEN))
+
+
+def _advance(batch: _Batch) -> None:
+    for member, answer in batch.items():
+        if not answer.done():
+            try:
+                member.advance()
+            except BaseException as error:
+                if may_be_ctrl_c(error):
+                    raise
+                answer.set_exception(error)
+
+
+def _choose(batch: _Batch) -> _Batch:
+    """Declines the others at once. The room is for outputs too, which only now are known."""
+    chosen, room = {}, 3 * MOST_BYTES
+    for member, answer in batch.items():
+        if answer.done():
+            continue
+        if (size := member.plan()) is None or size > min(room, MOST_BYTES):
+            answer.set_result(DECLINED)
+        else:
+            chosen[member] = answer
+            room -= size
+    return chosen

@@ -135,7 +135,9 @@ class Holder:
 
     async def _run_in_a_row(self, step: Body) -> Then | None:
         if not self._may_use_short_form():
-            self._bodies.note(await self._bodies.run_alone(step))
+            attempt = await self._bodies.run_alone(step)
+            self._bodies.pass_on(attempt)
+            self._bodies.note(attempt)
             return None
         verdict = await self._short.run_in_a_row(step)
         return Then.DROP if verdict is TAKEN else await self._catch_up(verdict)

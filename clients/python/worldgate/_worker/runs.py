@@ -26,6 +26,8 @@ from worldgate.v1.messages_pb2 import Delivery
 logger = logging.getLogger("worldgate")
 
 _LEAST_FOR_TWO_RECEIVERS = 32
+# With this many runs in progress, those that arrive together are set up stage by stage. See completions.py.
+_CROWD = 8
 
 
 class RunSource(Source):
@@ -46,6 +48,16 @@ class RunSource(Source):
         self._workflows = workflows
         self._cache = cache
         self._latest: dict[str, asyncio.Task[None]] = {}
+
+    def turns_before_next(self, count: int) -> int:
+        """If another call is waiting, this one can share a frame with the new runs' first results."""
+        if self.receivers == 1:
+            return 0
+        # A lone run's result goes first, and the gateway gets this while Redis is at work.
+        return 1 + (count == 1) + (2 if self._is_crowded() else 0)
+
+    def _is_crowded(self) -> bool:
+        return len(self._in_progress) >= _CROWD
 
     def _wanted(self, room: int) -> int:
         return min(room, math.ceil(self._concurrency / self.receivers))
@@ -124,6 +136,8 @@ class RunSource(Source):
                     events = given[:] if given and given[0].slot == 1 else []
                     if len(events) < count:
                         events += await read_events(runtime.gateway, run_id, len(events), count)
+                    if in_stages := self._is_crowded():
+                        await asyncio.sleep(0)
                     while runtime.pace.is_turn_over():
                         await asyncio.sleep(0)
                     traceparent = events[0].run_created.traceparent
@@ -131,6 +145,8 @@ class RunSource(Source):
                         _tracing.resume(traceparent)
                     execution = begin(workflow, History(run_id, events), events[0], runtime.facts)
                     del events
+                    if in_stages:
+                        await asyncio.sleep(0)
                 is_at_risk = (
                     delivery.after_crash and delivery.message.attempt > 1 and has_one_attempt_left(execution)
                 )

@@ -7,7 +7,7 @@ from typing import Any
 
 from worldgate._worker.attempt import Attempt
 from worldgate._worker.bodies import Bodies
-from worldgate._worker.completions import DECLINED, MOST_BYTES, TAKEN, Completion, Verdict
+from worldgate._worker.completions import DECLINED, TAKEN, Verdict
 from worldgate._worker.ending import output_of
 from worldgate._worker.runtime import Runtime
 from worldgate._workflow.context import start_time_ms
@@ -16,12 +16,13 @@ from worldgate._workflow.execution import Execution
 from worldgate._workflow.facts import size_of
 from worldgate._workflow.operations import Body
 from worldgate.v1.common_pb2 import Payload
+from worldgate.v1.events_pb2 import StepBeginning, StepCompletion
 
 
 class ShortForm:
     """Under one lease. What it cannot commit stays among the facts, for the usual append."""
 
-    __slots__ = ("_bodies", "_execution", "_runtime", "_workflow")
+    __slots__ = ("_attempt", "_bodies", "_execution", "_runtime", "_then", "_workflow")
 
     def __init__(
         self, workflow: Workflow[Any, Any], execution: Execution, bodies: Bodies, runtime: Runtime
@@ -30,14 +31,15 @@ class ShortForm:
         self._execution = execution
         self._bodies = bodies
         self._runtime = runtime
+        # What is being committed: a step's result, if there is one, and then the next step or the output.
+        self._attempt: Attempt | None = None
+        self._then: Body | Payload
 
     async def begin_run(self, step: Body) -> Verdict:
         """Commits a plain `run_started`, and the first step's start."""
         history = self._execution.history
-        if not self._can_begin(step):
-            return DECLINED
-        completion = self._bare() | {"next_step_id": step.id, "next": _beginning(step)}
-        if verdict := await self._runtime.completions.add(completion, 0):
+        self._attempt, self._then = None, step
+        if verdict := await self._runtime.completions.add(self, 0):
             self._bodies.forget_facts()
         if verdict is TAKEN:
             history.take_in_start()
@@ -49,35 +51,20 @@ class ShortForm:
 
         Gives the verdict on the last commit. TAKEN means that the run is complete.
         """
-        execution, bodies, runtime = self._execution, self._bodies, self._runtime
-        history, idle_steps = execution.history, execution.idle_steps
+        bodies, history, completions = self._bodies, self._execution.history, self._runtime.completions
         while True:
-            attempt, verdict = await bodies.run_alone(step), DECLINED
+            attempt = self._attempt = await bodies.run_alone(step)
+            verdict = DECLINED
             try:
-                if not (attempt.is_handed_over and attempt.kind == "step_completed" and execution.is_quiet()):
-                    return DECLINED
-                if execution.continuation is not None or not (completion := self._completion(attempt)):
-                    return DECLINED
-                if execution.main.done():
-                    output = output_of(self._workflow, execution, runtime.facts)
-                    if isinstance(output, Payload):
-                        verdict = await self._end(completion, attempt.size, output)
-                    return verdict
-                if not len(execution.waiting) == len(idle_steps) == 1 or runtime.draining:
-                    return DECLINED
-                (following,) = idle_steps
-                if attempt.size > MOST_BYTES or not self._can_begin(following):
-                    return DECLINED
-                completion["next_step_id"], completion["next"] = following.id, _beginning(following)
-                verdict = await runtime.completions.add(completion, attempt.size)
+                verdict = await completions.add(self, attempt.size)
             finally:
                 if not verdict:
                     bodies.note(attempt)
-            if verdict and bodies.facts:
+            if was_first := verdict and bodies.facts:
                 bodies.forget_facts()
-            if verdict is not TAKEN:
+            if verdict is not TAKEN or not isinstance(following := self._then, Body):
                 return verdict
-            if "first" in completion:
+            if was_first:
                 history.take_in_start()
                 history.take_in_beginning(step.id, step.key, step.draws)
             history.take_in_result(step.id, attempt.size)
@@ -86,45 +73,64 @@ class ShortForm:
 
     async def complete_run(self, output: Payload) -> Verdict:
         """Commits the end of a run with nothing before it, or only a plain `run_started`."""
-        return await self._end(self._bare(), 0, output)
+        self._attempt, self._then = None, output
+        return await self._runtime.completions.add(self, size_of(output))
 
-    async def _end(self, completion: Completion, size: int, output: Payload) -> Verdict:
-        if (size := size + size_of(output)) > MOST_BYTES:
-            return DECLINED
-        completion["output"] = output
-        return await self._runtime.completions.add(completion, size)
+    # These three make it a Member of a batch.
 
-    def _can_begin(self, step: Body) -> bool:
-        return not (
-            step.cleanup or step.function is start_time_ms or step.key in self._execution.history.logged
-        )
+    def advance(self) -> None:
+        if self._attempt:
+            self._bodies.pass_on(self._attempt)
 
-    def _bare(self) -> Completion:
-        history = self._execution.history
-        return {
-            "run_id": history.run_id,
-            "lease_token": self._bodies.lease_token,
-            "known_event_count": history.count,
-        }
-
-    def _completion(self, attempt: Attempt) -> Completion | None:
-        """None if more has to be committed with the step's result than the short form can say."""
-        bodies, step = self._bodies, attempt.body
-        completion = self._bare()
-        completion["step_id"], completion["attempt"] = step.id, attempt.context.attempt
-        completion["result"] = attempt.payload
-        if bodies.facts:
-            if step.cleanup or not (bodies.began_on_delivery and bodies.has_only_plain_start):
+    def plan(self) -> int | None:
+        size = 0
+        if attempt := self._attempt:
+            if not (then := self._what_follows(attempt)):
                 return None
-            completion["first"] = _beginning(step)
-        return completion
+            self._then, size = then, attempt.size
+        if not isinstance(then := self._then, Body):
+            return size + size_of(then)
+        is_plain = not (then.cleanup or then.function is start_time_ms)
+        return size if is_plain and then.key not in self._execution.history.logged else None
+
+    def describe(self, completion: StepCompletion) -> None:
+        history, bodies = self._execution.history, self._bodies
+        completion.run_id, completion.lease_token = history.run_id, bodies.lease_token
+        completion.known_event_count = history.count
+        if attempt := self._attempt:
+            completion.step_id, completion.attempt = attempt.body.id, attempt.context.attempt
+            completion.result.CopyFrom(attempt.payload)
+            if bodies.facts:
+                _describe(attempt.body, completion.first)
+        if isinstance(then := self._then, Body):
+            completion.next_step_id = then.id
+            _describe(then, completion.next)
+        else:
+            completion.output.CopyFrom(then)
+
+    def _what_follows(self, attempt: Attempt) -> Body | Payload | None:
+        execution, bodies = self._execution, self._bodies
+        if not (attempt.is_handed_over and attempt.kind == "step_completed" and execution.is_quiet()):
+            return None
+        if execution.continuation is not None:
+            return None
+        if bodies.facts and (
+            attempt.body.cleanup or not (bodies.began_on_delivery and bodies.has_only_plain_start)
+        ):
+            return None
+        if execution.main.done():
+            output = output_of(self._workflow, execution, self._runtime.facts)
+            return output if isinstance(output, Payload) else None
+        if len(execution.waiting) == len(execution.idle_steps) == 1 and not self._runtime.draining:
+            return next(iter(execution.idle_steps))
+        return None
 
 
-def _beginning(step: Body) -> dict[str, Any]:
-    beginning = {"step_name": step.name, "fingerprint": step.fingerprint, "draws": step.draws}
+def _describe(step: Body, beginning: StepBeginning) -> None:
+    beginning.step_name, beginning.fingerprint = step.name, step.fingerprint
+    if step.draws:
+        beginning.draws = step.draws
     if limited := step.limited:
-        return beginning | {
-            "limit": limited.limit,
-            "group": limited.group if limited.HasField("group") else None,
-        }
-    return beginning
+        beginning.limit.CopyFrom(limited.limit)
+        if limited.HasField("group"):
+            beginning.group = limited.group

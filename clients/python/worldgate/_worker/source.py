@@ -49,6 +49,10 @@ class Source(ABC):
             await self.accept(deliveries)
         return len(deliveries)
 
+    def turns_before_next(self, count: int) -> int:
+        """How many turns of the loop the next call is best put off, after one that brought this much."""
+        return 0
+
     @abstractmethod
     async def accept(self, deliveries: Sequence[Delivery]) -> None:
         """Takes over the leases, and starts the work."""

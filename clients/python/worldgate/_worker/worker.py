@@ -167,12 +167,8 @@ class Worker:
         async def keep_receiving(source: Source) -> None:
             while not runtime.draining:
                 count = await source.receive(LONG_POLL)
-                if source.receivers > 1:
-                    # Another call is waiting, so this one can share a frame with the new runs' first results.
+                for _ in range(source.turns_before_next(count)):
                     await asyncio.sleep(0)
-                    if count == 1:
-                        # A lone run's result goes first, and the gateway gets this while Redis is at work.
-                        await asyncio.sleep(0)
 
         async with self._session() as (runtime, sources):
             runtime.may_nap = self._lives_in_real_time

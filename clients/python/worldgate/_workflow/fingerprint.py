@@ -22,6 +22,7 @@ _SCALARS = (str, bytes, int, float, type(None), Enum, Decimal, UUID, date, time,
 _MOST_ITEMS = 1000
 _DEEPEST = 12
 _LONG_TEXT = 200
+_HASH = blake2s(digest_size=4)
 
 
 def fingerprint(salt: str, function: Callable[..., Any] | str, args: tuple[Any, ...]) -> int:
@@ -31,7 +32,9 @@ def fingerprint(salt: str, function: Callable[..., Any] | str, args: tuple[Any, 
     )
     for value in args:
         text += "," + _describe(value, _MOST_ITEMS, 0)
-    return int.from_bytes(blake2s(text.encode("utf-8", "replace"), digest_size=4).digest()) or 1
+    hashed = _HASH.copy()
+    hashed.update(text.encode("utf-8", "replace"))
+    return int.from_bytes(hashed.digest()) or 1
 
 
 def _name(function: Any) -> str:
