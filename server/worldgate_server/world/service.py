@@ -93,6 +93,11 @@ class Service:
                 await watch.changed(min(left, patience))
 
 
+def wait_of(request: Message) -> float:
+    """In seconds."""
+    return min((times.duration(request, "wait") or 0) / 1000, _LONGEST_WAIT_SECONDS)
+
+
 def deadline_of(request: Message) -> float:
     """When the request's `wait` is over."""
-    return time.monotonic() + min((times.duration(request, "wait") or 0) / 1000, _LONGEST_WAIT_SECONDS)
+    return time.monotonic() + wait_of(request)
