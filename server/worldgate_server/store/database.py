@@ -170,7 +170,8 @@ class Database:
                 yield namespace
 
     def subscribe(self) -> AsyncIterator[str] | None:
-        return self.redis.subscribe(f"{self._prefix}:wake")
+        """To the other gateways' notifications."""
+        return self.redis.subscribe(f"{self._prefix}:wake", unless=self.gateway_id)
 
     def _count(self, key: str, tallies: list[Any]) -> None:
         namespace = key[len(self._prefix) + 2 : -1]

@@ -138,10 +138,10 @@ class Notifications:
         while (messages := self._db.subscribe()) is not None:
             try:
                 async for message in messages:
-                    if not message:
-                        self._set_listening(True)
-                    elif not message.startswith(self._db.gateway_id):
+                    if message:
                         self._dispatch(message)
+                    else:
+                        self._set_listening(True)
             except WorldError:
                 self._set_listening(False)
                 await asyncio.sleep(_RESUBSCRIBE_SECONDS)

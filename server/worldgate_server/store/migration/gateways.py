@@ -17,7 +17,7 @@ _CLIENT = re.compile(r"\baddr=(\S+) .*?\bdb=(\d+)")
 async def require_none(redis: Redis, prefix: str, tags: Iterable[str]) -> None:
     """A gateway on a socket listens to the wake channel. One on REST shows only through its workers."""
     channel = f"{prefix}:wake"
-    if redis.subscribe(channel) is not None:
+    if redis.subscribe(channel, unless="") is not None:
         try:
             for primary in await primaries_of(redis):
                 await _require_no_listener(primary, channel)

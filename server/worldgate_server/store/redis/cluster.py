@@ -63,9 +63,9 @@ class ClusterRedis:
             await asyncio.sleep(_PAUSE_SECONDS)
         raise WorldError(Reason.REASON_UNAVAILABLE, "The namespace is moving to another node. Try again.")
 
-    async def subscribe(self, channel: str) -> AsyncIterator[str]:
+    async def subscribe(self, channel: str, unless: str) -> AsyncIterator[str]:
         """The cluster passes each PUBLISH to every node, so any one will do."""
-        async for message in random.choice(await self.primaries()).subscribe(channel):
+        async for message in random.choice(await self.primaries()).subscribe(channel, unless):
             yield message
 
     async def primaries(self) -> list[TcpRedis]:

@@ -21,8 +21,8 @@ class Redis(Protocol):
     def execute(self, command: Command) -> Awaitable[Any]:
         """Raises CommandError, or WorldError with UNAVAILABLE or OVERLOADED."""
 
-    def subscribe(self, channel: str) -> AsyncIterator[str] | None:
-        """Yields "" once it is listening, then each message, until it raises WorldError.
+    def subscribe(self, channel: str, unless: str) -> AsyncIterator[str] | None:
+        """Yields "" once it is listening, then each message `unless` it starts so, until it raises WorldError.
 
         None if this transport cannot listen.
         """

@@ -19,8 +19,10 @@ FAULTS = (RedisError, OSError)
 _pack = cast(Callable[[Command], bytes], hiredis.pack_command)
 
 
-# How many replies it takes, those that have come, where they go, and by when.
-_Batch = tuple[int, list[Any], asyncio.Future[list[Any]], float]
+Explain = Callable[[Exception], Exception]
+# Where the answer goes and by when. Then how many replies it takes and those that have come, or for a lone
+# command, what to make of its error.
+_Batch = tuple[asyncio.Future[Any], float, int, list[Any], Explain | None]
 
 
 class Pipeline(asyncio.Protocol):
@@ -42,16 +44,24 @@ class Pipeline(asyncio.Protocol):
         self._watch: asyncio.TimerHandle | None = None
         self._loop: asyncio.AbstractEventLoop
 
+    @property
+    def is_open(self) -> bool:
+        return self._transport is not None
+
+    @property
+    def batches_away(self) -> int:
+        return len(self._away)
+
     async def round_trip(self, commands: list[Command]) -> list[Any]:
         """A reply or a CommandError for each command."""
-        transport = self._transport or await self._connect()
-        answered: asyncio.Future[list[Any]] = self._loop.create_future()
-        data = b"".join(map(_pack, commands))
-        self._away.append((len(commands), [], answered, monotonic() + REPLY_SECONDS))
-        transport.write(data)
-        if not self._watch:
-            self._watch = self._loop.call_later(REPLY_SECONDS, self._check_deadline)
-        return await answered
+        if not self._transport:
+            await self._connect()
+        replies: list[Any] = await self._write(b"".join(map(_pack, commands)), len(commands), None)
+        return replies
+
+    def send(self, command: Command, explain: Explain) -> asyncio.Future[Any]:
+        """Only while it `is_open`. The future has the reply, or what `explain` makes of the error."""
+        return self._write(_pack(command), 1, explain)
 
     async def close(self) -> None:
         self._break(ConnectionError("the connection was closed"))
@@ -65,10 +75,16 @@ class Pipeline(asyncio.Protocol):
                 if self._on_message and type(reply) is list and reply[0] == "message":
                     self._on_message(reply[2])
                     continue
-                length, replies, answered, _ = away[0]
+                answered, _, length, replies, explain = away[0]
                 replies.append(reply)
-                if len(replies) == length and away.popleft() and not answered.done():
+                if len(replies) < length or away.popleft()[0].done():
+                    continue
+                if not explain:
                     answered.set_result(replies)
+                elif type(reply) is CommandError:
+                    answered.set_exception(explain(reply))
+                else:
+                    answered.set_result(reply)
         except (hiredis.ProtocolError, UnicodeError, IndexError):
             self._break(ConnectionError("its answer makes no sense"))
 
@@ -78,7 +94,16 @@ class Pipeline(asyncio.Protocol):
     def connection_lost(self, error: Exception | None) -> None:
         self._break(error if isinstance(error, OSError) else ConnectionError("the connection was lost"))
 
-    async def _connect(self) -> asyncio.Transport:
+    def _write(self, data: bytes, length: int, explain: Explain | None) -> asyncio.Future[Any]:
+        assert self._transport
+        answered = self._loop.create_future()
+        self._away.append((answered, monotonic() + REPLY_SECONDS, length, [], explain))
+        self._transport.write(data)
+        if not self._watch:
+            self._watch = self._loop.call_later(REPLY_SECONDS, self._check_deadline)
+        return answered
+
+    async def _connect(self) -> None:
         async with self._connecting:
             if not (self._transport or self.is_closed):
                 try:
@@ -94,11 +119,10 @@ class Pipeline(asyncio.Protocol):
         if not self._transport:
             await self.close()
             raise ConnectionError("the connection was lost")
-        return self._transport
 
     def _check_deadline(self) -> None:
         self._watch = None
-        if self._away and (left := self._away[0][3] - monotonic()) > 0:
+        if self._away and (left := self._away[0][1] - monotonic()) > 0:
             self._watch = self._loop.call_later(left, self._check_deadline)
         elif self._away:
             self._break(TimeoutError())
@@ -113,8 +137,9 @@ class Pipeline(asyncio.Protocol):
         if self._watch:
             self._watch.cancel()
         while self._away:
-            if not (answered := self._away.popleft()[2]).done():
-                answered.set_exception(error)
+            answered, *_, explain = self._away.popleft()
+            if not answered.done():
+                answered.set_exception(explain(error) if explain else error)
 
 
 def _new_connection(url: str) -> AbstractConnection:

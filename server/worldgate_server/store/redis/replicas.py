@@ -47,6 +47,10 @@ class ReplicaGuard:
     def expects_replicas(self) -> bool:
         return self._expected
 
+    @property
+    def has_nothing_to_add(self) -> bool:
+        return not (self._expected or self._behind) and time.monotonic() < self._next_look
+
     def look_again(self) -> None:
         self._next_look = 0.0
 

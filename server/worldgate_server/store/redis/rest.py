@@ -29,7 +29,7 @@ class RestRedis:
     def execute(self, command: Command) -> Awaitable[Any]:
         return self._batcher.execute(command)
 
-    def subscribe(self, channel: str) -> None:
+    def subscribe(self, channel: str, unless: str) -> None:
         return None
 
     async def close(self) -> None:

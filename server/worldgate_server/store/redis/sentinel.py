@@ -29,10 +29,10 @@ class SentinelRedis:
     async def execute(self, command: Command) -> Any:
         return await (await self._current()).execute(command)
 
-    async def subscribe(self, channel: str) -> AsyncIterator[str]:
+    async def subscribe(self, channel: str, unless: str) -> AsyncIterator[str]:
         """Sentinel closes the connections of a primary that it demotes, which ends this one too."""
         primary = await self._current()
-        async for message in primary.subscribe(channel, wanted=lambda: primary is self._primary):
+        async for message in primary.subscribe(channel, unless, wanted=lambda: primary is self._primary):
             yield message
 
     async def close(self) -> None:

@@ -37,26 +37,25 @@ class TcpRedis:
         self._pipeline = Pipeline(url)
         self._guard = ReplicaGuard(replica_grace)
         self._batcher = Batcher(self._send, self._batches_at_once)
-        self._unbatched = 0
         self._reachable = True
 
-    async def execute(self, command: Command) -> Any:
-        """Only a crowd of commands, or a wait for replicas, is worth gathering a batch for."""
-        if self._unbatched == _BATCHES_AT_ONCE or self._batcher.is_busy or self._guard.expects_replicas:
-            return await self._batcher.execute(command)
-        self._unbatched += 1
-        try:
-            replies = await self._send([command])
-        finally:
-            self._unbatched -= 1
-        if isinstance(replies[0], Exception):
-            # Kept in this frame, it would tie its callers' frames, and all that they hold, into a cycle.
-            raise replies.pop()
-        return replies[0]
+    def execute(self, command: Command) -> asyncio.Future[Any]:
+        """Only a crowd of commands, or what the guard adds, is worth gathering a batch for."""
+        pipeline = self._pipeline
+        is_free = pipeline.is_open and pipeline.batches_away < _BATCHES_AT_ONCE and not self._batcher.is_busy
+        if is_free and self._guard.has_nothing_to_add:
+            return pipeline.send(command, self._explained)
+        return self._batcher.execute(command)
 
-    async def subscribe(self, channel: str, wanted: Callable[[], bool] = lambda: True) -> AsyncIterator[str]:
+    async def subscribe(
+        self, channel: str, unless: str, wanted: Callable[[], bool] = lambda: True
+    ) -> AsyncIterator[str]:
+        def hear(message: str) -> None:
+            if not message.startswith(unless):
+                heard.put_nowait(message)
+
         heard: asyncio.Queue[str] = asyncio.Queue()
-        pipeline, loop = Pipeline(self._url, heard.put_nowait), asyncio.get_running_loop()
+        pipeline, loop = Pipeline(self._url, hear), asyncio.get_running_loop()
         check = loop.call_later(_PING_SECONDS, heard.put_nowait, "")
         try:
             (reply,) = await pipeline.round_trip([("SUBSCRIBE", channel)])
@@ -94,16 +93,21 @@ class TcpRedis:
             replies = await self._guard.send(pipeline.round_trip, commands)
         except FAULTS as error:
             await pipeline.close()
-            if self._reachable:
-                logger.warning("Redis cannot be reached", extra={"cause": str(error) or "no reply in time"})
-            self._reachable = False
-            raise _unavailable(error) from None
+            raise self._explained(error) from None
         if not self._reachable:
             logger.info("Redis is back")
             self._reachable = True
         if CommandError not in map(type, replies):
             return replies
-        return [(quota_error(str(each)) or each) if type(each) is CommandError else each for each in replies]
+        return [self._explained(each) if type(each) is CommandError else each for each in replies]
+
+    def _explained(self, error: Exception) -> Exception:
+        if type(error) is CommandError:
+            return quota_error(str(error)) or error
+        if self._reachable:
+            logger.warning("Redis cannot be reached", extra={"cause": str(error) or "no reply in time"})
+        self._reachable = False
+        return _unavailable(error)
 
 
 async def ask_once(url: str, *commands: Command) -> Any:

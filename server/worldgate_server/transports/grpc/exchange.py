@@ -36,7 +36,6 @@ _PAUSE_SECONDS = 0.005
 # A reply up to this size is always kept. It is also what a refusal is counted as.
 _SMALL_REPLY_BYTES = 1024
 _REPLY_OVERHEAD_BYTES = 24
-_TURNS_TO_REDIS = 2
 # How many of the latest answers to Receive a cancel can still cross.
 _RECENT_RECEIVES = 64
 
@@ -127,9 +126,6 @@ class _Stream:
             await self._take(parse(ExchangeRequest, data))
             # The next frame may be long in coming, and this one may be large.
             del data
-            # Asking for it takes gRPC a while, so a lone call is first passed on to Redis.
-            for _ in range(_TURNS_TO_REDIS):
-                await asyncio.sleep(0)
 
     async def _take(self, frame: ExchangeRequest) -> None:
         self._accepts_parts |= frame.accepts_parts
