@@ -30,6 +30,8 @@ from worldgate_server.store.scripts import Script
 _FEW_CALLS = 32
 _BATCH_BYTES = 512 << 10
 _BULKY_BYTES = 64 << 10
+# Each call of these is for many runs. Any other first waits for the calls of the same turn of the loop.
+_GATHERED_ALREADY = ("create_run", "complete_steps")
 _WAITING_CALLS = 20_000
 _WAITING_BYTES = 256 << 20
 
@@ -93,12 +95,15 @@ class ScriptCalls:
         if (line := self._lines.get(key)) is None:
             line = self._lines[key] = _Line()
             line.key, line.batches = key, 0
-        if line.batches < 1 + (size >= _BULKY_BYTES):
-            line.batches += 1
-            reply.get_loop().call_soon(self._send_batch, line)
         line.append(_Call(script, text, blobs, size, reply, then))
         self._count += 1
         self._bytes += size
+        if line.batches < 1 + (size >= _BULKY_BYTES):
+            line.batches += 1
+            if script.name in _GATHERED_ALREADY:
+                self._send_batch(line)
+            else:
+                reply.get_loop().call_soon(self._send_batch, line)
         return reply
 
     async def finish(self) -> None:

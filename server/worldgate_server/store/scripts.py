@@ -25,6 +25,7 @@ _FILES_IN_A_SCOPE = 8
 
 @dataclass(frozen=True, eq=False)
 class Script:
+    name: str
     source: str
     sha: str
     writes: bool
@@ -44,7 +45,7 @@ def load(name: str, prelude: str = "") -> Script:
     scopes = ["".join(texts[at : at + _FILES_IN_A_SCOPE]) for at in range(0, len(texts), _FILES_IN_A_SCOPE)]
     source = "return (function()\n".join(scopes) + "end)()\n" * (len(scopes) - 1)
     sha = hashlib.sha1(source.encode(), usedforsecurity=False).hexdigest()
-    return Script(source, sha, writes=not name.startswith("read/"))
+    return Script(name, source, sha, writes=not name.startswith("read/"))
 
 
 def files(name: str, prelude: str = "") -> list[str]:

@@ -32,6 +32,7 @@ _DESCRIPTION = {
 }
 _MOST_IN_A_PARTY = 32
 _MOST_BYTES_TO_JOIN = 4096
+_KINDS_REMEMBERED = 256
 _TOO_MUCH = (Reason.REASON_LIMIT_EXCEEDED, Reason.REASON_STORAGE_FULL)
 
 
@@ -63,6 +64,7 @@ class Starts(Service):
         super().__init__(context)
         self._runs = Runs(context)
         self._gathering: dict[object, _Party] = {}
+        self._kinds: dict[object, _Kind] = {}
 
     async def start_run(self, namespace: str, request: StartRunRequest) -> StartRunResponse:
         run_id, response = request.run_id or ids.run_id(request.request_id), StartRunResponse()
@@ -70,8 +72,7 @@ class Starts(Service):
         # A party's call is no one caller's, so it can hold neither a caller's lease nor its objects.
         can_join = start.size <= _MOST_BYTES_TO_JOIN and not (request.ack_lease_token or is_referring())
         key = (namespace, _shared_part(request)) if can_join else None
-        party = self._gathering.get(key)
-        kind = party.kind if party else await self._kind_of(request)
+        kind = self._kinds.get(key) or await self._kind_of(request, key)
         deadline = time.monotonic() + kind.wait
         await self._check_input(namespace, request)
         if not kind.wait:
@@ -120,16 +121,20 @@ class Starts(Service):
         self._rules.check_payload(input := request.input, "The input")
         return self._context.registry.check_input(namespace, request.workflow_name, input)
 
-    async def _kind_of(self, request: StartRunRequest) -> _Kind:
-        wait = 0 if self._context.draining else wait_of(request)
-        described = await self._described(request)
+    async def _kind_of(self, request: StartRunRequest, key: object) -> _Kind:
+        wait, described = wait_of(request), await self._described(request)
         call = new_events.description(described)
         call |= {"wake": True, "omit_input": True, "omit_new": wait > 0 or request.brief}
         if delay := times.duration(request, "delay"):
             call["delay"] = delay
         if request.ack_lease_token:
             call["cause"] = request.ack_lease_token
-        return _Kind(described, call, described.run_created.sdk == MANAGED_SDK and not delay, wait)
+        kind = _Kind(described, call, described.run_created.sdk == MANAGED_SDK and not delay, wait)
+        if len(self._kinds) == _KINDS_REMEMBERED:
+            self._kinds.clear()
+        if key and not request.start_on_latest:
+            self._kinds[key] = kind
+        return kind
 
     async def _start(
         self, namespace: str, key: object, kind: _Kind, start: _Start, deadline: float
@@ -153,7 +158,7 @@ class Starts(Service):
 
     def _join(self, namespace: str, key: object, kind: _Kind, start: _Start) -> None:
         party = self._gathering.get(key)
-        if not party or party.kind is not kind or len(party.starts) == _MOST_IN_A_PARTY:
+        if not party or party.kind != kind or len(party.starts) == _MOST_IN_A_PARTY:
             party = self._gathering[key] = _Party(kind, [])
             self._context.run_errand(self._leave(namespace, key, party))
         party.starts.append(start)

@@ -25,7 +25,7 @@ ENVELOPE_BYTES = 160
 SMALL_BYTES = 16 * 1024
 
 _EXCHANGE = "/worldgate.v1.ExchangeService/Exchange"
-# It waits for no other call, so that the gateway has work while the worker gathers the next.
+# It waits for no other call and goes first, so that the gateway has work while the worker gathers the next.
 _GATHERED_ALREADY = "/worldgate.v1.EventService/CompleteSteps"
 _FRAME_CALLS, _FRAME_BYTES = 500, 4 << 20
 # After this long with no news, the stream asks for some. After twice as long, it is taken for dead.
@@ -115,11 +115,12 @@ class Stream:
         id = next(self._ids)
         answer: asyncio.Future[bytes] = self.loop.create_future()
         self._pending[id] = answer, monotonic() + wait + self._timeout
-        self._unsent.append((id, path, data, traceparent))
         self.load += len(data) + ENVELOPE_BYTES
         if path == _GATHERED_ALREADY:
+            self._unsent.appendleft((id, path, data, traceparent))
             self._flush()
         else:
+            self._unsent.append((id, path, data, traceparent))
             self._flush_soon()
         return id, answer
 

@@ -49,12 +49,9 @@ class RunSource(Source):
         self._cache = cache
         self._latest: dict[str, asyncio.Task[None]] = {}
 
-    def turns_before_next(self, count: int) -> int:
+    def turns_before_next(self) -> int:
         """If another call is waiting, this one can share a frame with the new runs' first results."""
-        if self.receivers == 1:
-            return 0
-        # A lone run's result goes first, and the gateway gets this while Redis is at work.
-        return 1 + (count == 1) + (2 if self._is_crowded() else 0)
+        return 0 if self.receivers == 1 else 3 if self._is_crowded() else 1
 
     def _is_crowded(self) -> bool:
         return len(self._in_progress) >= _CROWD

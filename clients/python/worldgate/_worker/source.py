@@ -3,6 +3,7 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Coroutine, Sequence
+from functools import lru_cache, partial
 from typing import Any
 
 from worldgate._time import duration
@@ -17,6 +18,7 @@ class Source(ABC):
 
     def __init__(self, request: ReceiveRequest, concurrency: int, runtime: Runtime) -> None:
         self._request = request
+        self._request_for = lru_cache(maxsize=8)(partial(_request_for, request))
         self._concurrency = concurrency
         self._runtime = runtime
         self._in_progress: set[asyncio.Task[None]] = set()
@@ -37,8 +39,7 @@ class Source(ABC):
         while (room := self._concurrency - len(self._in_progress) - self._asked) <= 0 or suspects.is_reserved:
             self._has_more_room.clear()
             await (suspects.until_open() if suspects.is_reserved else self._has_more_room.wait())
-        request = ReceiveRequest(max_messages=self._wanted(room), wait=duration(wait))
-        request.MergeFrom(self._request)
+        request = self._request_for(self._wanted(room), wait)
         self._asked += request.max_messages
         try:
             deliveries = (await self._runtime.gateway.call(request, ReceiveResponse, wait)).deliveries
@@ -49,8 +50,8 @@ class Source(ABC):
             await self.accept(deliveries)
         return len(deliveries)
 
-    def turns_before_next(self, count: int) -> int:
-        """How many turns of the loop the next call is best put off, after one that brought this much."""
+    def turns_before_next(self) -> int:
+        """How many turns of the loop the next call is best put off."""
         return 0
 
     @abstractmethod
@@ -81,3 +82,9 @@ class Source(ABC):
         while len(self._in_progress) >= count:
             self._has_more_room.clear()
             await self._has_more_room.wait()
+
+
+def _request_for(template: ReceiveRequest, count: int, wait: float) -> ReceiveRequest:
+    request = ReceiveRequest(max_messages=count, wait=duration(wait))
+    request.MergeFrom(template)
+    return request

@@ -166,8 +166,8 @@ class Worker:
     async def _serve(self) -> None:
         async def keep_receiving(source: Source) -> None:
             while not runtime.draining:
-                count = await source.receive(LONG_POLL)
-                for _ in range(source.turns_before_next(count)):
+                await source.receive(LONG_POLL)
+                for _ in range(source.turns_before_next()):
                     await asyncio.sleep(0)
 
         async with self._session() as (runtime, sources):

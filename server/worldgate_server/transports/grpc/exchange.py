@@ -126,6 +126,8 @@ class _Stream:
             await self._take(parse(ExchangeRequest, data))
             # The next frame may be long in coming, and this one may be large.
             del data
+            # Asking for it takes gRPC a while, so this one's calls go first.
+            await asyncio.sleep(0)
 
     async def _take(self, frame: ExchangeRequest) -> None:
         self._accepts_parts |= frame.accepts_parts
