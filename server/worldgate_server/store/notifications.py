@@ -43,7 +43,7 @@ def read_notification(message: str) -> tuple[str, list[str]]:
 
 
 class Watch:
-    """Enter it before reading, so that a change between the read and the wait is not missed."""
+    """Open it before reading, so that a change between the read and the wait is not missed."""
 
     __slots__ = (
         "_changed",
@@ -51,6 +51,7 @@ class Watch:
         "_notifications",
         "_poll_seconds",
         "_sleeper",
+        "_timer",
         "_topics",
         "value",
         "wants_view",
@@ -64,15 +65,17 @@ class Watch:
         """Otherwise a completed run's output is all that it needs."""
         self._changed = False
         self._sleeper: asyncio.Future[None] | None = None
+        self._timer: asyncio.TimerHandle | None = None
         self._poll_seconds = FIRST_POLL_SECONDS
 
-    def __enter__(self) -> Self:
+    def open(self) -> Self:
         watches = self._notifications.watches.setdefault(self._namespace, {})
         for topic in self._topics:
             watches.setdefault(topic, set()).add(self)
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def close(self, *_: object) -> None:
+        self._stop_timer()
         watches = self._notifications.watches[self._namespace]
         for topic in self._topics:
             (others := watches[topic]).discard(self)
@@ -81,27 +84,39 @@ class Watch:
         if not watches:
             del self._notifications.watches[self._namespace]
 
+    __enter__, __exit__ = open, close
+
     def wake(self) -> None:
         self._changed = True
         if self._sleeper is not None and not self._sleeper.done():
             self._sleeper.set_result(None)
 
+    def ring(self, sleeper: asyncio.Future[None], seconds: float) -> None:
+        """Sets the future when it is worth reading again, and within `seconds`."""
+        if self._changed:
+            return sleeper.set_result(None)
+        patience = SAFETY_NET_SECONDS
+        if not self._notifications.listening:
+            patience = self._poll_seconds
+            self._poll_seconds = min(patience * 2, _SLOWEST_POLL_SECONDS)
+        self._sleeper = sleeper
+        # The loop's timers round to a millisecond, and may ring that much early.
+        self._timer = sleeper.get_loop().call_later(min(seconds + 0.001, patience), self.wake)
+
     async def changed(self, seconds: float) -> None:
         """Returns when it is worth reading again, and within `seconds`."""
-        if not self._changed:
-            loop = asyncio.get_running_loop()
-            patience = SAFETY_NET_SECONDS
-            if not self._notifications.listening:
-                patience = self._poll_seconds
-                self._poll_seconds = min(patience * 2, _SLOWEST_POLL_SECONDS)
-            self._sleeper = loop.create_future()
-            # The loop's timers round to a millisecond, and may ring that much early.
-            timer = loop.call_later(min(seconds + 0.001, patience), self.wake)
-            try:
-                await self._sleeper
-            finally:
-                timer.cancel()
+        try:
+            if not self._changed:
+                self.ring(sleeper := asyncio.Future(), seconds)
+                await sleeper
+        finally:
+            self._stop_timer()
         self._changed = False
+
+    def _stop_timer(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
 
 
 class Notifications:

@@ -47,16 +47,26 @@ class _Kind(NamedTuple):
 
 @dataclass(slots=True)
 class _Start:
-    run_id: str
     request: StartRunRequest
     size: int
+    deadline: float
+    # A party sets this when the caller has something to do, which for a new run that it waits for is the end.
+    turn: asyncio.Future[None] = field(init=False)
     watch: Watch | None = None
-    answer: asyncio.Future[Outcome] = field(init=False)
+    run: NewRun = field(init=False)
+    outcome: Outcome = field(init=False)
+
+    def take(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        if self.watch:
+            # What has been handed over so far may be of an earlier run with this ID.
+            self.watch.value = None
 
 
 class _Party(NamedTuple):
     kind: _Kind
     starts: list[_Start]
+    loop: asyncio.AbstractEventLoop
 
 
 class Starts(Service):
@@ -67,38 +77,25 @@ class Starts(Service):
         self._kinds: dict[object, _Kind] = {}
 
     async def start_run(self, namespace: str, request: StartRunRequest) -> StartRunResponse:
-        run_id, response = request.run_id or ids.run_id(request.request_id), StartRunResponse()
-        start = _Start(run_id, request, request.ByteSize())
+        size = request.ByteSize()
         # A party's call is no one caller's, so it can hold neither a caller's lease nor its objects.
-        can_join = start.size <= _MOST_BYTES_TO_JOIN and not (request.ack_lease_token or is_referring())
+        can_join = size <= _MOST_BYTES_TO_JOIN and not (request.ack_lease_token or is_referring())
         key = (namespace, _shared_part(request)) if can_join else None
         kind = self._kinds.get(key) or await self._kind_of(request, key)
-        deadline = time.monotonic() + kind.wait
         await self._check_input(namespace, request)
-        if not kind.wait:
-            verdict, view, *_ = await self._start(namespace, key, kind, start, deadline)
-            response.replayed, response.run.run_id = verdict == REPLAYED, run_id
-            if view:
-                views.read_run(view, response.run, omit_input=True)
-            return response
-        with self._watch(namespace, end_topic(run_id)) as watch:
-            start.watch, watch.wants_view = watch, not request.brief
-            outcome = await self._start(namespace, key, kind, start, deadline)
-            if outcome[0] == REPLAYED:
-                response.replayed = True
-                if views.has_ended(outcome[1]):
-                    views.read_run(outcome[1], response.run, omit_input=True)
-                    return response
-            if not watch.value:
-                await self._until_changed(watch, deadline)
-            _, output = watch.value or (None, None)
-            if watch.wants_view or output is None:
-                await self._runs.wait(namespace, run_id, watch, deadline, response.run, omit_input=True)
+        start = _Start(request, size, time.monotonic() + kind.wait)
+        try:
+            if key:
+                await self._join(namespace, key, kind, start)
             else:
-                run = response.run
-                run.run_id, run.status = run_id, RUN_STATUS_COMPLETED
-                run.output.CopyFrom(output)
-        return response
+                (taker,) = self._prepare(namespace, kind, [start])
+                await self._create(namespace, kind, taker, [start])
+            if start.outcome[0] == TAKEN:
+                start.take(await creation.settle(self._db, namespace, kind.call, start.run, start.outcome))
+            return await self._respond(namespace, start)
+        finally:
+            if start.watch:
+                start.watch.close()
 
     async def first_event(self, namespace: str, request: StartRunRequest) -> Event:
         """The `run_created` of a start, checked and with its defaults."""
@@ -136,80 +133,85 @@ class Starts(Service):
             self._kinds[key] = kind
         return kind
 
-    async def _start(
-        self, namespace: str, key: object, kind: _Kind, start: _Start, deadline: float
-    ) -> Outcome:
-        if key:
-            self._join(namespace, key, kind, start)
-            try:
-                if watch := start.watch:
-                    # A new run's caller has nothing to do before the end, so it sleeps through the answer.
-                    await self._until_changed(watch, deadline)
-                    watch.wake()
-                outcome = await start.answer
-            finally:
-                start.answer.cancel()
+    async def _respond(self, namespace: str, start: _Start) -> StartRunResponse:
+        response, watch, (verdict, view, *_) = StartRunResponse(), start.watch, start.outcome
+        run = response.run
+        response.replayed, run.run_id = verdict == REPLAYED, start.run.id
+        if not watch or (view and views.has_ended(view)):
+            if view:
+                views.read_run(view, run, omit_input=True)
+            return response
+        if not watch.value:
+            await self._until_changed(watch, start.deadline)
+        _, output = watch.value or (None, None)
+        if watch.wants_view or output is None:
+            await self._runs.wait(namespace, start.run.id, watch, start.deadline, run, omit_input=True)
         else:
-            (outcome,) = await self._create(namespace, kind, self._seat(namespace, kind, start), [start])
-        if outcome[0] == TAKEN:
-            outcome = await creation.settle(self._db, namespace, kind.call, _new_run(kind, start), outcome)
-            _forget_earlier_run(start)
-        return outcome
+            run.status = RUN_STATUS_COMPLETED
+            run.output.CopyFrom(output)
+        return response
 
-    def _join(self, namespace: str, key: object, kind: _Kind, start: _Start) -> None:
+    def _join(self, namespace: str, key: object, kind: _Kind, start: _Start) -> asyncio.Future[None]:
         party = self._gathering.get(key)
         if not party or party.kind != kind or len(party.starts) == _MOST_IN_A_PARTY:
-            party = self._gathering[key] = _Party(kind, [])
+            party = self._gathering[key] = _Party(kind, [], asyncio.get_running_loop())
             self._context.run_errand(self._leave(namespace, key, party))
         party.starts.append(start)
-        start.answer = asyncio.Future()
+        turn = start.turn = party.loop.create_future()
+        return turn
 
     async def _leave(self, namespace: str, key: object, party: _Party) -> None:
-        """Those that get seats with one worker share a call, and so do those that get none."""
         if self._gathering.get(key) is party:
             del self._gathering[key]
+        starts = [start for start in party.starts if not start.turn.done()]
+        groups = list(self._prepare(namespace, party.kind, starts).items())
+        for group in groups[1:]:
+            self._context.run_errand(self._send(namespace, party.kind, *group))
+        if groups:
+            await self._send(namespace, party.kind, *groups[0])
+
+    def _prepare(self, namespace: str, kind: _Kind, starts: list[_Start]) -> dict[Taker | None, list[_Start]]:
+        """Groups them by the worker that has a seat for them. Short loops run far faster than a long one."""
+        run_ids = [start.request.run_id or ids.run_id(start.request.request_id) for start in starts]
+        for start, run_id in zip(starts, run_ids, strict=True):
+            start.run = NewRun(run_id, _with_input(kind.described, start.request))
+        for start in starts if kind.wait else ():
+            watch = start.watch = self._watch(namespace, end_topic(start.run.id)).open()
+            watch.wants_view = not start.request.brief
         groups: dict[Taker | None, list[_Start]] = {}
-        for start in party.starts:
-            groups.setdefault(self._seat(namespace, party.kind, start), []).append(start)
-        first, *others = (self._send(namespace, party.kind, *group) for group in groups.items())
-        for sending in others:
-            self._context.run_errand(sending)
-        await first
+        seat_for, lane = self._context.dispatcher.seat_for, kind.call["lane"]
+        for start in starts:
+            taker = seat_for(namespace, lane, start.size) if kind.can_be_seated else None
+            groups.setdefault(taker, []).append(start)
+        return groups
 
     async def _send(self, namespace: str, kind: _Kind, taker: Taker | None, starts: list[_Start]) -> None:
         try:
-            outcomes = await self._create(namespace, kind, taker, starts)
+            await self._create(namespace, kind, taker, starts)
         except Exception as error:
             for start in starts:
                 if len(starts) > 1 and _may_spare_others(error):
                     self._context.run_errand(self._send(namespace, kind, None, [start]))
-                elif not start.answer.done():
-                    start.answer.set_exception(error)
-                    if start.watch:
-                        start.watch.wake()
+                elif not start.turn.done():
+                    start.turn.set_exception(error)
             return
-        for start, outcome in zip(starts, outcomes, strict=True):
-            if not start.answer.done():
-                start.answer.set_result(outcome)
-                if start.watch and outcome[0] != NEW:
-                    start.watch.wake()
+        now = time.monotonic()
+        for start in starts:
+            if start.turn.done():
+                continue
+            if start.watch and start.outcome[0] == NEW and not self._context.draining:
+                start.watch.ring(start.turn, start.deadline - now)
+            else:
+                start.turn.set_result(None)
 
-    def _seat(self, namespace: str, kind: _Kind, start: _Start) -> Taker | None:
-        if not kind.can_be_seated:
-            return None
-        return self._context.dispatcher.seat_for(namespace, kind.call["lane"], start.size)
-
-    async def _create(
-        self, namespace: str, kind: _Kind, taker: Taker | None, starts: list[_Start]
-    ) -> list[Outcome]:
-        runs, call, then = [_new_run(kind, start) for start in starts], kind.call, None
+    async def _create(self, namespace: str, kind: _Kind, taker: Taker | None, starts: list[_Start]) -> None:
+        runs, call, then = [start.run for start in starts], kind.call, None
         if taker:
             fill = partial(deliveries.fill_firsts, runs, call["lane"], taker.request, taker.terms["lease"])
             call, then = call | {"taker": taker.terms}, partial(taker.fill_seats, len(runs), fill)
         outcomes = await creation.create(self._db, namespace, call, runs, then)
-        for start in starts:
-            _forget_earlier_run(start)
-        return outcomes
+        for start, outcome in zip(starts, outcomes, strict=True):
+            start.take(outcome)
 
 
 def _with_input(described: Event, request: StartRunRequest) -> Event:
@@ -217,16 +219,6 @@ def _with_input(described: Event, request: StartRunRequest) -> Event:
     if request.HasField("input"):
         first.payload.CopyFrom(request.input)
     return first
-
-
-def _new_run(kind: _Kind, start: _Start) -> NewRun:
-    return NewRun(start.run_id, _with_input(kind.described, start.request))
-
-
-def _forget_earlier_run(start: _Start) -> None:
-    """What has been handed over until the store's answer may be of an earlier run with this ID."""
-    if start.watch:
-        start.watch.value = None
 
 
 def _may_spare_others(error: Exception) -> bool:
