@@ -3,7 +3,7 @@
 
 def require_text(value: object, what: str) -> None:
     """None passes, as protobuf takes it for a field that is not set."""
-    if not isinstance(value, str | None):
+    if not (isinstance(value, str) or value is None):
         raise TypeError(f"{what} is text, not {type(value).__name__}. Convert it with `str`.")
 
 

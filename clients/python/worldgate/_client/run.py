@@ -263,20 +263,23 @@ def start_request(
     """Also gives the codec of the run's output."""
     target = Target.of(workflow, input, queue, returns)
     require_text(id, "A run's ID")
-    for key, value in (attributes or {}).items():
-        require_text(value, f'The attribute "{key}"')
-    own_limit = workflow.time_limit if isinstance(workflow, Workflow) else None
-    request = runs_pb2.StartRunRequest(
-        run_id=id,
-        workflow_name=target.name,
-        input=target.input,
-        request_id=new_request_id(),
-        attributes=attributes,
-        queue=target.queue,
-        deployment_id=deployment,
-        start_on_latest=latest,
-        timeout=own_limit if timeout is None else time_limit(timeout),
-    )
+    request = runs_pb2.StartRunRequest()
+    request.workflow_name, request.request_id = target.name, new_request_id()
+    request.input.CopyFrom(target.input)
+    if timeout is None and isinstance(workflow, Workflow):
+        timeout = workflow.timeout
+    if id or attributes or target.queue or deployment or latest or timeout is not None:
+        for key, value in (attributes or {}).items():
+            require_text(value, f'The attribute "{key}"')
+        options = runs_pb2.StartRunRequest(
+            run_id=id,
+            attributes=attributes,
+            queue=target.queue,
+            deployment_id=deployment,
+            start_on_latest=latest,
+            timeout=time_limit(timeout),
+        )
+        request.MergeFrom(options)
     if group != "" or priority:
         require_rank(group, priority)
         request.MergeFrom(runs_pb2.StartRunRequest(group=group, priority=priority))
