@@ -7,10 +7,13 @@
 -- Returns: the places of those that it declined, {place, view without payloads} for each viewed run that has
 --   ended, the places of those whose next step waits for a slot, and the places of those whose run had ended already.
 --   Another holder may have ended such a run, with another output.
+--@include plain_steps
+
+local shortcut = plain_reply(complete_plainly)
+if shortcut then return shortcut end
+
 --@include lifecycle
 --@include run_view
-
-local MOST_SLOTS = 6
 
 local short = {}
 local function event_of(given)

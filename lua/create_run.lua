@@ -5,6 +5,11 @@
 --   gateway has found to be equal by value.
 -- Returns: {the time, an outcome for each run}. That is {0, its view, and if it was leased the lease's secret and the
 --   run's order}, {1, its view} for a replay, or {2, its status} if another run has the ID.
+--@include plain_starts
+
+local shortcut = plain_reply(start_plainly)
+if shortcut then return shortcut end
+
 --@include enqueue
 --@include leases
 --@include lifecycle

@@ -6,7 +6,7 @@ local flows = {}
 local ANY_SLOT = 2 ^ 32
 
 function flows.new(run)
-  local flow = messages.new({ id = messages.flow_id(run), lane = run.lane, run = run.id, flow = 1 })
+  local flow = messages.new({ id = flow_id(run), lane = run.lane, run = run.id, flow = 1 })
   if run.group or run.priority then flow.group, flow.priority = run.group, run.priority end
   return flow
 end

@@ -1,20 +1,14 @@
 -- An index holds many named lists in one sorted set, so that one command can change them all.
--- An entry is `<list> <position> <ID>`, and a position has 16 digits, so text order is list order.
+-- An entry is `<list> <position> <ID>`.
+--@include forms
 --@include transaction
 
 local index = {}
 
-local LAST_POSITION = 9e15
-
-local function digits(position)
-  if type(position) == 'string' then return position end
-  return string.format('%016d', position > LAST_POSITION and LAST_POSITION or position < 0 and 0 or position)
-end
-
 local function change_entry(key, list, position, id, added)
   -- Any other index is a part of the commit, so its key must be known to have the right type.
   if key ~= keys.index and not (entries[key] or cached[key] or erased[key]) then read('ZLEXCOUNT', key, '-', '-') end
-  local members, member = entries[key] or {}, list .. ' ' .. digits(position) .. ' ' .. (id or '')
+  local members, member = entries[key] or {}, entry_text(list, position, id)
   entries[key], effort = members, effort + 0.25
   if members[member] == not added then members[member] = nil else members[member] = added end
 end

@@ -7,10 +7,24 @@ local keys = { index = PREFIX .. 'index' }
 
 -- A key by its name within the namespace, such as one that exists only once there.
 function keys.single(name) return PREFIX .. name end
-function keys.name_of(key) return string.sub(key, #PREFIX + 1) end
 
 -- Keys that exist once per run, hook, token, message or worker.
 function keys.of(kind, id) return PREFIX .. kind .. ':' .. id end
+
+function keys.channel() return string.match(KEYS[1], '^{(.*):') .. ':wake' end
+
+-- The keys of one kind by ID, each made once: Lua hashes every text that it makes.
+function keys.by_id(kind)
+  local start = PREFIX .. kind .. ':'
+  return setmetatable({}, { __index = function(made, id)
+    made[id] = start .. id
+    return made[id]
+  end })
+end
+
+--@on_demand keys
+
+function keys.name_of(key) return string.sub(key, #PREFIX + 1) end
 
 -- The kind and the ID of what a key belongs to. A run's parts and streams belong to the run.
 function keys.owner_of(key)
@@ -22,17 +36,7 @@ end
 function keys.stream(run_id, name) return PREFIX .. 'stream:' .. run_id .. ':' .. name end
 function keys.chunks(run_id, name) return PREFIX .. 'chunks:' .. run_id .. ':' .. name end
 function keys.request(kind, id) return PREFIX .. 'request:' .. kind .. ':' .. id end
-function keys.channel() return string.match(KEYS[1], '^{(.*):') .. ':wake' end
 
 function keys.dedupe(run_id, queue, key)
   return PREFIX .. (run_id and 'dedupe:run:' .. run_id or 'dedupe:queue:' .. queue) .. ':' .. key
-end
-
--- The keys of one kind by ID, each made once: Lua hashes every text that it makes.
-function keys.by_id(kind)
-  local start = PREFIX .. kind .. ':'
-  return setmetatable({}, { __index = function(made, id)
-    made[id] = start .. id
-    return made[id]
-  end })
 end

@@ -7,17 +7,12 @@
 -- The first two sort before `due`, so the command that reads that list also tells whether they are empty.
 --@include index
 
-local lanes = {}
-
 local MANAGED_SDK = 'worldgate'
 local MAX_LANES = 1000
 
 function lanes.split(lane) return string.match(lane, '^(.-)/(.-)/(.-)/(.*)$') end
 function lanes.queue(lane) return string.match(lane, '^[^/]*') end
 function lanes.sdk(lane) return string.match(lane, '/([^/]*)') end
-function lanes.workflow(lane) return string.match(lane, '^[^/]*/[^/]*/[^/]*/(.*)') end
-
-function lanes.list(lane, kind) return 'lane/' .. lane .. '/' .. kind end
 
 --@on_demand lanes
 

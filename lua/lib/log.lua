@@ -9,21 +9,12 @@
 local log = {}
 
 local STRETCH = 100
--- A stored time of up to nine digits counts from the run's creation, which saves a sixth of a short log.
-local LONGEST_OFFSET = 999999999
 
 function log.require_room(run)
   if run.count >= settings.max_events then refuse_over(settings.max_events, 'events_per_run') end
 end
 
-local function creation_time(run) return math.floor(run.order / 1000) end
-
 local timed_run, time_text
-
-local function stored_time(run, time)
-  local offset = time - creation_time(run)
-  return string.format('[%d,"', offset >= 0 and offset <= LONGEST_OFFSET and offset or time)
-end
 
 local function with_full_time(run, stored)
   if not string.find(stored, '^%[%d%d?%d?%d?%d?%d?%d?%d?%d?,') then return stored end
@@ -31,7 +22,6 @@ local function with_full_time(run, stored)
   return string.format('[%d', creation_time(run) + offset) .. rest
 end
 
--- `head` is the start of the stored form, up to the quote that opens the body.
 function log.stored_form(head, event, notes)
   local body = event.body or ''
   if event.payload then return head .. body .. '",' .. (notes and format(notes) or '{}') .. ',0]' end
@@ -50,10 +40,10 @@ function log.append(run, event, notes, routine)
   local slot = run.count + 1
   if event.payload then cells.save(runs.key(run.id), 'payload:' .. slot, text_of(event.payload)) end
   if timed_run ~= run then
-    timed_run, time_text = run, stored_time(run, NOW)
+    timed_run, time_text = run, event_head(run, NOW)
     notify('log:' .. run.id, true)
   end
-  local head = event.time and stored_time(run, event.time) or time_text
+  local head = event.time and event_head(run, event.time) or time_text
   lists.push(LOG_KEYS[run.id], run.count, log.stored_form(head, event, notes))
   run.count, run.updated = slot, NOW
   runs.save(run)

@@ -8,8 +8,6 @@
 
 local messages = {}
 
-function messages.flow_id(run) return 'run-' .. run.order .. '-' .. run.id end
-
 -- The ID of the run, if this is the ID of a flow.
 function messages.run_of(id) return string.match(id, '^run%-%d+%-(.*)') end
 

@@ -1,5 +1,6 @@
 -- A call writes only to its plan. A refusal drops the plan, and otherwise it is staged for the next flush.
 -- Cells, lists and indexes show a call its own writes. A plain `read` does not.
+--@include answering
 --@include clock
 --@include flush
 

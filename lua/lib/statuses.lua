@@ -1,10 +1,6 @@
 -- A run is in two lists by its status: one of all workflows, and one of its own.
 --@include lanes
 
-local statuses = { 'pending', 'running', 'completed', 'failed', 'cancelled', finished = { 'completed', 'failed', 'cancelled' } }
-
-function statuses.list(status, workflow) return workflow and status .. '/' .. workflow or status end
-
 -- No status takes the run out of the lists.
 function statuses.set(run, status)
   local workflow = lanes.workflow(run.lane)

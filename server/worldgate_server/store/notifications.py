@@ -37,7 +37,7 @@ def stream_topic(run_id: str, name: str) -> str:
 
 
 def read_notification(message: str) -> tuple[str, list[str]]:
-    """The namespace, and the topics that are not about one run. lua/lib/transaction.lua makes the message."""
+    """The namespace, and the topics that are not about one run. lua/lib/news.lua makes the message."""
     _, tag, topics = message.split(" ", 2)
     return tag[tag.rfind(":") + 1 : -1], _GENERAL_TOPICS(" " + topics)
 

@@ -9,6 +9,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,8 @@ _FOLDER = Path(__file__).parent.parent / "lua"
 _INCLUDE = re.compile(r"^--@include (\w+)$", re.MULTILINE)
 # See `on_demand` in lua/lib/call.lua.
 _ON_DEMAND = re.compile(r"^--@on_demand (\w+)(\n.*)", re.MULTILINE | re.DOTALL)
-_COMMENT = re.compile(r"^ *--.*\n", re.MULTILINE)
+_WRAPPED = r"on_demand(\1, function()\2end)\n"
+_COMMENT = re.compile(r"^ *--(?!@).*\n", re.MULTILINE)
 _FUNCTION_OR_LINE = re.compile(r"(?:local )?function ([\w.]+)\(.*\n(?:(?:\n* .*\n)+end\n)?|.*\n")
 _NAME, _MEMBER = re.compile(r"\w+"), re.compile(r"(?=(?:\b(\w+)|[)\]])(?:\.(\w+)|\[))")
 # For each function that it defines, Lua searches the variables of the scope one by one.
@@ -49,16 +51,20 @@ def load(name: str, prelude: str = "") -> Script:
 
 
 def files(name: str, prelude: str = "") -> list[str]:
-    """The code of each library that the script needs, and last its own."""
+    """The script's code, with that of each library where it is first included."""
     included: set[str] = set()
 
     def texts(name: str) -> Iterator[str]:
         if name not in included:
             included.add(name)
             text = (_FOLDER / f"{name}.lua").read_text()
-            for library in _INCLUDE.findall(text):
-                yield from texts(f"lib/{library}")
-            yield _COMMENT.sub("", _ON_DEMAND.sub(r"on_demand(\1, function()\2end)\n", text))
+            # Code, a library's name, code, and so on.
+            parts = _INCLUDE.split(_COMMENT.sub("", _ON_DEMAND.sub(_WRAPPED, text)))
+            for code, library in zip_longest(parts[::2], parts[1::2]):
+                if code.strip():
+                    yield code
+                if library:
+                    yield from texts(f"lib/{library}")
 
     return [*(texts(f"lib/{prelude}") if prelude else ()), *texts(name)]
 

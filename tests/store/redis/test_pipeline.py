@@ -11,7 +11,7 @@ from worldgate_server.store.redis.tcp import TcpRedis, ask_once
 async def test_overlapping_batches_keep_their_order_and_their_own_replies(redis, namespace):
     connection, replies = TcpRedis(redis.url), []
     for number in range(500):
-        replies.append(asyncio.create_task(connection.execute(("INCR", namespace))))
+        replies.append(asyncio.ensure_future(connection.execute(("INCR", namespace))))
         if number % 7 == 0:
             await asyncio.sleep(0)
     assert await asyncio.gather(*replies) == list(range(1, 501))
