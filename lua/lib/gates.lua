@@ -165,12 +165,12 @@ function gates.pass(ticket)
   local gate = change(ticket.gate)
   local room = room_in(ticket.gate, gate)
   bring_back(gate, ticket)
-  if not ticket.state then
-    local is_clear = room > 0 and gate.waiting == 0 and not is_contested(ticket.gate, room)
-    set_state(gate, ticket, is_clear and 'called' or 'waiting')
+  local is_clear = not ticket.state and room > 0 and gate.waiting == 0 and not is_contested(ticket.gate, room)
+  if not is_clear then
+    if not ticket.state then set_state(gate, ticket, 'waiting') end
+    if ticket.state == 'waiting' and room > 0 then gates.review(ticket.gate) end
+    if ticket.state ~= 'called' then return false end
   end
-  if ticket.state == 'waiting' and room > 0 then gates.review(ticket.gate) end
-  if ticket.state ~= 'called' then return false end
   set_state(gate, ticket, 'begun')
   count_beginning(ticket.gate, gate)
   return true

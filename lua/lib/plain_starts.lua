@@ -1,4 +1,4 @@
--- create_run.lua for new runs that have no options, and that are leased at once.
+-- create_run.lua for new runs with no options but a group and a priority, that are leased at once.
 --@include plain
 
 -- A longer lease also has to keep its worker listed.
@@ -7,7 +7,7 @@ local LONGEST_LEASE = 60000
 local function start_plainly(wanted)
   local taker = wanted.taker
   if not (taker and wanted.omit_new) or taker.limits or taker.lease > LONGEST_LEASE or settings.archive_after then return end
-  if not has_only(wanted, { runs = 1, lane = 1, wake = 1, taker = 1, omit_new = 1, omit_input = 1 }) then return end
+  if not has_only(wanted, { runs = 1, lane = 1, wake = 1, taker = 1, omit_new = 1, omit_input = 1, group = 1, priority = 1 }) then return end
   if redis.call('EXISTS', keys.single('relayed'), keys.single('archive')) > 0 then return end
   local outcomes, lane, workflow = {}, wanted.lane, lanes.workflow(wanted.lane)
   for i, each in ipairs(wanted.runs) do
@@ -19,6 +19,8 @@ local function start_plainly(wanted)
       id = flow_id(run), lane = lane, run = id, flow = 1, created = NOW, attempt = 1,
       lease = new_id(), due = NOW + taker.lease, worker = taker.worker, max_attempts = taker.max_attempts,
     }
+    if wanted.group and wanted.group ~= '' then run.group, run.flow.group = wanted.group, wanted.group end
+    if wanted.priority and wanted.priority ~= 0 then run.priority, run.flow.priority = wanted.priority, wanted.priority end
     list_run(run, workflow, true)
     list_flow(run.flow, true)
     stage_run(key, run, { each[3] })

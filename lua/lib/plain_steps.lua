@@ -6,9 +6,12 @@ local MOST_SLOTS = 6
 
 local PLAIN_RUN = {
   id = 1, lane = 1, digest = 1, managed = 1, order = 1, created = 1, status = 1, count = 1, updated = 1, flow = 1,
-  started = 1, start_slot = 1, open_steps = 1, attributes = 1, described = 1,
+  started = 1, start_slot = 1, open_steps = 1, attributes = 1, described = 1, group = 1, priority = 1,
 }
-local PLAIN_FLOW = { id = 1, lane = 1, run = 1, flow = 1, created = 1, attempt = 1, lease = 1, due = 1, worker = 1, max_attempts = 1 }
+local PLAIN_FLOW = {
+  id = 1, lane = 1, run = 1, flow = 1, created = 1, attempt = 1, lease = 1, due = 1, worker = 1, max_attempts = 1,
+  group = 1, priority = 1,
+}
 local PLAIN_STEP = { attempt = 1, status = 1, slot = 1 }
 
 -- Returns the run, if it has staged the completion.

@@ -122,6 +122,19 @@ end
 
 local function list_of(ticket) return ticket.state == 'waiting' and 'waiting' or 'holding' end
 
+-- Mostly one step at a time has a slot. The run's record has that one's ID as `holding`, which saves three commands.
+local function enlist_step(run, list, id, step)
+  if list ~= 'holding' or (run.holding or id) ~= id then return runs.enlist(run, list, step.slot, id) end
+  run.holding = id
+  runs.save(run)
+end
+
+local function unlist_step(run, list, id, step)
+  if list ~= 'holding' or run.holding ~= id then return runs.unlist(run, list, step.slot, id) end
+  run.holding = nil
+  runs.save(run)
+end
+
 -- A ticket names the step's latest `wait`.
 local function open_wait(run, ticket)
   local wait = ticket.wait and waits.load(run, ticket.wait)
@@ -144,13 +157,13 @@ local function step_as_owner(run, id, step)
   end
   return {
     send_away = function()
-      runs.unlist(run, 'holding', step.slot, id)
+      unlist_step(run, 'holding', id, step)
       runs.enlist(run, 'waiting', step.slot, id)
       rely_on()
     end,
     call = function()
       runs.unlist(run, 'waiting', step.slot, id)
-      runs.enlist(run, 'holding', step.slot, id)
+      enlist_step(run, 'holding', id, step)
       step.ticket.told = end_wait(run, id, step)
       steps.save(run, id, step)
     end,
@@ -169,7 +182,7 @@ end
 
 function slots.free_step(run, id, step)
   if step.ticket.reminded then runs.unlist(run, 'reminded', step.slot, id) end
-  runs.unlist(run, list_of(step.ticket), step.slot, id)
+  unlist_step(run, list_of(step.ticket), id, step)
   runs.count(run, 'tickets', -1)
   runs.save(run)
   drop_own_ticket(step)
@@ -186,7 +199,7 @@ function slots.hold_back(run, event, step)
   end
   if not limit then return end
   if step.ticket then
-    runs.unlist(run, list_of(step.ticket), step.slot, id)
+    unlist_step(run, list_of(step.ticket), id, step)
   else
     limits.declare(limit)
     step.ticket = new_ticket(gates.name(limit, group), run, 'step/' .. run.id .. '/' .. id)
@@ -194,7 +207,7 @@ function slots.hold_back(run, event, step)
   end
   steps.save(run, id, step)
   local has_passed = gates.pass(step.ticket)
-  runs.enlist(run, list_of(step.ticket), step.slot, id)
+  enlist_step(run, list_of(step.ticket), id, step)
   if has_passed then return end
   local wait_id = 'limit%3A' .. id .. '%3A' .. (run.count + 1)
   step.ticket.wait = wait_id
@@ -202,7 +215,9 @@ function slots.hold_back(run, event, step)
 end
 
 local function each_step(run, list, visit)
-  for _, entry in ipairs(run.tickets and runs.list(run, list) or NONE) do visit(run, entry.id, steps.load(run, entry.id)) end
+  local listed = run.tickets and runs.list(run, list) or NONE
+  if list == 'holding' and run.holding then visit(run, run.holding, steps.load(run, run.holding)) end
+  for _, entry in ipairs(listed) do visit(run, entry.id, steps.load(run, entry.id)) end
 end
 
 -- The run's holder has lost or given up its lease, so no body is in progress. A step keeps only a slot that a

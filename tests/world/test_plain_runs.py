@@ -29,7 +29,7 @@ def timeless(value):
 
 
 async def story(redis, prefix, told, steps, *, is_spoilt, beside=(), **options):
-    """What is stored, announced and answered after each commit. A second member takes a call off the shortcut."""
+    """What each commit stores and announces. A second member takes a call off the shortcut."""
     with redis.client() as connection:
 
         def state():
@@ -92,6 +92,7 @@ def told(monkeypatch):
     [
         (1, {}),
         (3, {}),
+        (2, {"group": "tenant", "priority": 5}),
         (2, {"brief": True, "attributes": {"shop": "a"}}),
         (2, {"attributes": {"shop": "a"}}),
         (2, {"beside": [begin("slow"), begin("add#1")]}),

@@ -39,17 +39,22 @@ class Limit:
             )
 
 
+def require_limit(limit: Limit) -> Limit:
+    if not isinstance(limit, Limit):
+        raise TypeError(f'`limit` is a Limit, such as Limit("name", concurrency=5), not {limit!r}.')
+    return limit
+
+
 def declared(limit: Limit | None) -> limits_pb2.Limit | None:
     if limit is None:
         return None
-    if not isinstance(limit, Limit):
-        raise TypeError(f'`limit` is a Limit, such as Limit("name", concurrency=5), not {limit!r}.')
+    require_limit(limit)
     per = duration(limit.per) if limit.rate else None
     return limits_pb2.Limit(name=limit.name, concurrency=limit.concurrency, rate=limit.rate, per=per)
 
 
 def require_rank(group: str | None, priority: int | None = None) -> None:
-    if not isinstance(group, str | None):
+    if not (group is None or isinstance(group, str)):
         raise TypeError(f"A group is text, not {type(group).__name__}. Convert it with `str`.")
     if group and len(group.encode()) > _NAME_BYTES:
         raise ValueError(f"A group's name is at most {_NAME_BYTES} bytes.")

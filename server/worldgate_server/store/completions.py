@@ -51,6 +51,7 @@ class _Writer:
     def __init__(self) -> None:
         self._start, self._carrier = Event(), Event()
         self._created, self._payload = self._start.step_started.create_if_missing, self._carrier.payload
+        self._limits: dict[object, Record] = {}
 
     def completion(self, given: pb.StepCompletion, ends: bool, wants_view: bool) -> tuple[Any, ...]:
         step_id, attempt = given.step_id, given.attempt
@@ -77,7 +78,13 @@ class _Writer:
         created.step_name, created.fingerprint = given.step_name, given.fingerprint
         created.sealed_fingerprint = given.sealed_fingerprint
         beginning = encode(step_id), base64(start.SerializeToString()), new_events.bare_start(step_id)
-        return (*beginning, new_events.limit_facts(given)) if given.HasField("limit") else beginning
+        return (*beginning, self._limit(given)) if given.HasField("limit") else beginning
+
+    def _limit(self, given: pb.StepBeginning) -> Record:
+        key = given.limit.SerializeToString(), given.group if given.HasField("group") else None
+        if key not in self._limits:
+            self._limits[key] = new_events.limit_facts(given)
+        return self._limits[key]
 
 
 @functools.lru_cache(maxsize=1024)

@@ -171,6 +171,13 @@ def _run_problems(id: str, key: Key, keys: Mapping[str, Key]) -> Iterator[str]:
     for name in "unread", "aside", "hooks":
         if run.get(name, 0) != sum(each[0] == name for each in listed):
             yield f"The run {id} miscounts its list {name}."
+    steps = {cell.removeprefix("step:"): key.record(cell) for cell in key.cells if cell.startswith("step:")}
+    with_slot = [
+        name for name, step in steps.items() if step.get("ticket", {}).get("state") in ("called", "begun")
+    ]
+    holding = [run.get("holding"), *(each[2] for each in listed if each[0] == "holding")]
+    if sorted(with_slot) != sorted(filter(None, holding)):
+        yield f"The run {id} does not know which of its steps have a slot."
     for name, _, hook_id in listed:
         if name == "hooks" and f"hook:{hook_id}" not in keys:
             yield f"The run {id} lists the missing hook {hook_id}."

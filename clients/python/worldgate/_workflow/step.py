@@ -6,13 +6,13 @@ import sys
 from collections.abc import Awaitable, Callable, Coroutine, Mapping, Sequence
 from contextvars import copy_context
 from datetime import UTC, datetime, timedelta
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any, NoReturn, TypeVar, TypeVarTuple, overload
 from uuid import UUID
 
 from worldgate._checks import require_text
 from worldgate._codec import UNTYPED, codec_of, result_codec
-from worldgate._limit import Limit, declared, require_rank
+from worldgate._limit import Limit, declared, require_limit, require_rank
 from worldgate._time import Span, duration, seconds, timestamp
 from worldgate._workflow import sent
 from worldgate._workflow.attributes import check_attributes, keys_after
@@ -53,6 +53,11 @@ def _limited(name: str, limit: Limit | None, group: str | None) -> log_pb2.StepS
     if limit is None:
         raise TypeError(f'The step "{name}" has a `group`, but no `limit` to count it in.')
     require_rank(group)
+    return _start_under(require_limit(limit), group)
+
+
+@lru_cache(maxsize=1024)
+def _start_under(limit: Limit, group: str | None) -> log_pb2.StepStarted:
     return log_pb2.StepStarted(limit=declared(limit), group=group)
 
 

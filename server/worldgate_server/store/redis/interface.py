@@ -22,9 +22,9 @@ class Redis(Protocol):
         """Raises CommandError, or WorldError with UNAVAILABLE or OVERLOADED."""
 
     def subscribe(self, channel: str, unless: str) -> AsyncIterator[str] | None:
-        """Yields "" once it is listening, then each message `unless` it starts so, until it raises WorldError.
+        """Yields "" once it is listening, then each message, until it raises WorldError.
 
-        None if this transport cannot listen.
+        It leaves out those that start with `unless`. None if this transport cannot listen.
         """
 
     async def close(self) -> None: ...
