@@ -4,6 +4,7 @@ A batch goes through each stage together, since Python runs code far faster that
 """
 
 import asyncio
+from collections.abc import Awaitable, Sized
 from contextvars import Context
 from enum import IntEnum
 from typing import Protocol
@@ -45,7 +46,9 @@ _Batch = dict[Member, asyncio.Future[Verdict]]
 class Completions:
     """A batch leaves once the other runs that are ready have had a turn."""
 
-    def __init__(self, gateway: Gateway) -> None:
+    def __init__(self, gateway: Gateway, tasks: Sized) -> None:
+        """`tasks` is all that the worker has in progress."""
+        self._tasks = tasks
         self._gateway = gateway
         self._loop = asyncio.get_running_loop()
         self._senders: set[asyncio.Task[None]] = set()
@@ -53,8 +56,10 @@ class Completions:
         self._open: _Batch = {}
         self._room = 0
 
-    def add(self, member: Member, size: int) -> asyncio.Future[Verdict]:
+    def add(self, member: Member, size: int) -> Awaitable[Verdict]:
         """`size` is that of the payloads that it has so far."""
+        if len(self._tasks) == 1:
+            return self._commit_alone(member)
         if self._room <= 0 or len(self._open) == _MOST_IN_A_CALL:
             self._open, self._room = {}, MOST_BYTES
             sender = asyncio.Task(self._commit(self._open), loop=self._loop, context=self._context)
@@ -67,6 +72,12 @@ class Completions:
     def close(self) -> None:
         for sender in self._senders:
             sender.cancel()
+
+    async def _commit_alone(self, member: Member) -> Verdict:
+        """In the run's own task, which is quicker."""
+        answer: asyncio.Future[Verdict] = asyncio.Future(loop=self._loop)
+        await self._commit({member: answer})
+        return answer.result()
 
     async def _commit(self, batch: _Batch) -> None:
         if batch is self._open:

@@ -51,7 +51,9 @@ class RunSource(Source):
 
     def turns_before_next(self) -> int:
         """If another call is waiting, this one can share a frame with the new runs' first results."""
-        return 0 if self.receivers == 1 else 3 if self._is_crowded() else 1
+        if self.receivers == 1 or len(self._runtime.tasks) == 1:
+            return 0
+        return 3 if self._is_crowded() else 1
 
     def _is_crowded(self) -> bool:
         return len(self._in_progress) >= _CROWD

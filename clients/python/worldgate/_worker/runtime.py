@@ -52,7 +52,7 @@ class Runtime:
     vacaters: list[Callable[[asyncio.Task[None]], None]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self.completions = Completions(self.gateway)
+        self.completions = Completions(self.gateway, self.tasks)
         self.suspects = Suspects(self.leases, self.tasks)
 
     def track(self, task: asyncio.Task[Any]) -> None:

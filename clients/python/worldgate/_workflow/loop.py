@@ -83,7 +83,8 @@ class _Gathering(_GatheringFuture):  # type: ignore[misc]
 
 class WorkflowLoop(asyncio.AbstractEventLoop):
     def __init__(self, run_id: str) -> None:
-        # Those that have not ended, but the main one always.
+        # The main one, and those that have not ended. Nothing else here may refer to a task, or only the
+        # garbage collector could free a closed run.
         self.tasks: dict[asyncio.Task[Any], Branch] = {}
         self.had_tasks = self._can_gather = False
         self.closed = False
@@ -102,15 +103,14 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
 
     def start(self, coroutine: Any) -> asyncio.Task[Any]:
         """Creates the main task."""
-        self._main = asyncio.Task(coroutine, loop=self, context=self._main_branch.context)
-        self.tasks[self._main] = self._main_branch
-        return self._main
+        main = asyncio.Task(coroutine, loop=self, context=self._main_branch.context)
+        self.tasks[main] = self._main_branch
+        return main
 
     def branch(self) -> Branch:
         """A callback, which has no task, counts with the main one."""
-        if not self.had_tasks:
-            return self._main_branch
-        return self.tasks.get(current_task(self) or self._main, self._main_branch)
+        task = self.had_tasks and current_task(self)
+        return self.tasks.get(task, self._main_branch) if task else self._main_branch
 
     def is_cleaning_up(self, branch: Branch) -> bool:
         """Whether the code that is running handles an exception, or was started by code that did."""
@@ -152,7 +152,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
     def close(self) -> None:
         """Unwinds the code that is still waiting. Cancelling its tasks would look like a cancelled run."""
         self.closed = True
-        if self.had_tasks or not self._main.done():
+        if self.had_tasks or not all(map(asyncio.Task.done, self.tasks)):
             self.call_soon(self._unwind)
             self.run_until_blocked()
         self.tasks.clear()
@@ -189,7 +189,7 @@ class WorkflowLoop(asyncio.AbstractEventLoop):
                 "Give it tasks: `as_completed([asyncio.create_task(...), ...])`."
             )
         self.had_tasks = self._can_gather = True
-        parent, own = current_task(self) or self._main, self.branch()
+        parent, own = current_task(self) or next(iter(self.tasks), None), self.branch()
         context = copy_context() if context is None else context
         branch = Branch(context, own.next_path(), parent, self.is_cleaning_up(own))
         task = _Task(coro, self._number(branch.path), loop=self, context=context, **options)
