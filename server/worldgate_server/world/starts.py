@@ -179,9 +179,11 @@ class Starts(Service):
             watch = start.watch = self._watch(namespace, end_topic(start.run.id)).open()
             watch.wants_view = not start.request.brief
         groups: dict[Taker | None, list[_Start]] = {}
-        seat_for, lane = self._context.dispatcher.seat_for, kind.call["lane"]
+        taker = None
         for start in starts:
-            taker = seat_for(namespace, lane, start.size) if kind.can_be_seated else None
+            if kind.can_be_seated and not (taker and taker.reserve_seat(start.size)):
+                dispatcher, lane = self._context.dispatcher, kind.call["lane"]
+                taker = dispatcher.seat_for(namespace, lane, start.size, prefer_free=True)
             groups.setdefault(taker, []).append(start)
         return groups
 

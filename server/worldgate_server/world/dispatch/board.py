@@ -7,6 +7,7 @@ show work where there is none, which costs a look. So a taker that finds nothing
 import asyncio
 import math
 import time
+from itertools import chain
 
 from worldgate_server.store.codec import records
 from worldgate_server.world.dispatch.taker import Taker
@@ -67,11 +68,15 @@ class Board:
         for lane in lanes:
             self.note(lane, 0)
 
-    def seat_for(self, lane: str, size: int) -> Taker | None:
-        """A taker for work that is about to be created, unless that would jump the queue."""
+    def seat_for(self, lane: str, size: int, *, prefer_free: bool = False) -> Taker | None:
+        """A taker for work that is about to be created, unless that would jump the queue.
+
+        A taker is answered once all its seats are filled, so a new one holds up those that it has already.
+        """
         if self._due.get(lane, math.inf) <= time.monotonic() or self._is_paused(lane):
             return None
-        for taker in self.takers:
+        free = (taker for taker in self.takers if not taker.seats) if prefer_free else ()
+        for taker in chain(free, self.takers):
             if taker.serves(lane) and taker.reserve_seat(size):
                 return taker
         return None

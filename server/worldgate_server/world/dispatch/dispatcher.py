@@ -41,10 +41,10 @@ class Dispatcher:
             raise
         return taker.response
 
-    def seat_for(self, namespace: str, lane: str, size: int) -> Taker | None:
+    def seat_for(self, namespace: str, lane: str, size: int, *, prefer_free: bool = False) -> Taker | None:
         """A waiting taker, to which the commit that creates a run or a message can lease it."""
         board = self._boards.get(namespace)
-        return board.seat_for(lane, size) if board else None
+        return board.seat_for(lane, size, prefer_free=prefer_free) if board else None
 
     def announce(self, namespace: str, lane: str) -> None:
         """Something other than a notification says that the lane has work."""
