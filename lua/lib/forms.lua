@@ -11,6 +11,9 @@ function statuses.list(status, workflow) return workflow and status .. '/' .. wo
 
 local function flow_id(run) return 'run-' .. run.order .. '-' .. run.id end
 
+-- A digest of 88 bits, so that a long ID takes no more room than a short one.
+local function stub_field(kind, id) return string.sub(redis.sha1hex(kind .. ':' .. id), 1, 22) end
+
 local LAST_POSITION = 9e15
 
 local function digits(position)

@@ -6,13 +6,15 @@ local LONGEST_LEASE = 60000
 
 local function start_plainly(wanted)
   local taker = wanted.taker
-  if not (taker and wanted.omit_new) or taker.limits or taker.lease > LONGEST_LEASE or settings.archive_after then return end
+  if not (taker and wanted.omit_new) or taker.limits or taker.lease > LONGEST_LEASE then return end
   if not has_only(wanted, { runs = 1, lane = 1, wake = 1, taker = 1, omit_new = 1, omit_input = 1, group = 1, priority = 1 }) then return end
-  if redis.call('EXISTS', keys.single('relayed'), keys.single('archive')) > 0 then return end
+  local is_relayed, has_archive = unpack(redis.call('MGET', keys.single('relayed'), keys.single('archive')))
+  if is_relayed then return end
   local outcomes, lane, workflow = {}, wanted.lane, lanes.workflow(wanted.lane)
   for i, each in ipairs(wanted.runs) do
     local id, key = each[1], keys.of('run', each[1])
     if staged.keys[key] or redis.call('EXISTS', key) > 0 then return end
+    if has_archive and redis.pcall('HGET', keys.single('archived'), stub_field('run', id)) then return end
     local run = { id = id, lane = lane, digest = each[2], managed = 1, order = next_order(), status = 'pending', count = 0 }
     if creation_time(run) ~= NOW then run.created = NOW end
     run.flow = {

@@ -1,14 +1,12 @@
 -- What Redis keeps by the ID of an archived run or hook: the `order` of the run and its `batch`. Few have more:
 -- when they expire, and what lib/families.lua needs of a run in its lists. These outrank the archived record.
+--@include forms
 --@include transaction
 
 local stubs = {}
 --@on_demand stubs
 
 local STUBS = keys.single('archived')
-
--- A digest of 88 bits, so that a long ID takes no more room than a short one.
-local function field_of(kind, id) return string.sub(redis.sha1hex(kind .. ':' .. id), 1, 22) end
 
 local function stub_of(stored, id)
   if not stored then return nil end
@@ -19,15 +17,15 @@ local function stub_of(stored, id)
   }
 end
 
-function stubs.load(kind, id) return stub_of(cells.load(STUBS, field_of(kind, id)), id) end
+function stubs.load(kind, id) return stub_of(cells.load(STUBS, stub_field(kind, id)), id) end
 
 function stubs.save(kind, stub)
   local rare = { expires = stub.expires, guardian = stub.guardian, through = stub.through, cleanup = stub.cleanup }
-  cells.save(STUBS, field_of(kind, stub.id), { stub.order, stub.batch, next(rare) and rare })
+  cells.save(STUBS, stub_field(kind, stub.id), { stub.order, stub.batch, next(rare) and rare })
 end
 
 function stubs.remove(kind, id)
-  cells.save(STUBS, field_of(kind, id), false)
+  cells.save(STUBS, stub_field(kind, id), false)
   loans.lend(kind, id, nil)
 end
 

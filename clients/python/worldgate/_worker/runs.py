@@ -59,7 +59,8 @@ class RunSource(Source):
         return len(self._in_progress) >= _CROWD
 
     def _wanted(self, room: int) -> int:
-        return min(room, math.ceil(self._concurrency / self.receivers))
+        """Two calls ask for half the room between them, so that both can wait while the rest is in use."""
+        return room if self.receivers == 1 else min(room, math.ceil(self._concurrency / 4))
 
     def _can_nap(self) -> bool:
         runtime = self._runtime
