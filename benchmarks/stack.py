@@ -43,7 +43,8 @@ class Stack(Engine):
     def parts(self) -> Parts:
         servers = family(self.gateway)
         stores = [process for process in servers if process.name() in ("redis-server", "valkey-server")]
-        return {"Server": [*set(servers) - set(family(*stores))], "Redis": stores, "Worker": self.workers}
+        # A Redis's own children come and go, and count in its time once they have ended.
+        return {"Server": [*set(servers) - set(family(*stores))], "Redis": stores[:1], "Worker": self.workers}
 
     async def execute(self, workflow: str, input: Any) -> Any:
         return await self.client.execute(workflow, input)

@@ -29,7 +29,9 @@ async def limits() -> list[Row]:
                 up.running(),
                 _running(up, "Limited runs", "limited_runs", "tenant"),
                 _running(up, "Limited steps", "limited_steps", "tenant"),
-            ]
+            ],
+            # A few of them meet Redis rewriting its file.
+            rounds=11,
         )
     return [
         Row(

@@ -6,11 +6,12 @@ local LONGEST_LEASE = 60000
 
 local function start_plainly(wanted)
   local taker = wanted.taker
-  if not (taker and wanted.omit_new) or taker.limits or taker.lease > LONGEST_LEASE then return end
+  if not (taker and wanted.omit_new) or taker.lease > LONGEST_LEASE then return end
   if not has_only(wanted, { runs = 1, lane = 1, wake = 1, taker = 1, omit_new = 1, omit_input = 1, group = 1, priority = 1 }) then return end
+  local outcomes, lane, workflow = {}, wanted.lane, lanes.workflow(wanted.lane)
+  if taker.limits and taker.limits[workflow] then return end
   local is_relayed, has_archive = unpack(redis.call('MGET', keys.single('relayed'), keys.single('archive')))
   if is_relayed then return end
-  local outcomes, lane, workflow = {}, wanted.lane, lanes.workflow(wanted.lane)
   for i, each in ipairs(wanted.runs) do
     local id, key = each[1], keys.of('run', each[1])
     if staged.keys[key] or redis.call('EXISTS', key) > 0 then return end
