@@ -59,7 +59,7 @@ async def repeat(work: Work, count: int, in_flight: int = 1) -> None:
 
 
 async def rates(
-    contenders: Sequence[Contender], in_flight: int = IN_FLIGHT, *, rounds: int = 5, seconds: float = 0.4
+    contenders: Sequence[Contender], in_flight: int = IN_FLIGHT, *, rounds: int = 9, seconds: float = 0.4
 ) -> list[Figure]:
     """For each contender, completions a second with that many always under way."""
     return [
@@ -69,7 +69,7 @@ async def rates(
 
 
 async def latencies(
-    contenders: Sequence[Contender], *, rounds: int = 5, seconds: float = 0.3
+    contenders: Sequence[Contender], *, rounds: int = 9, seconds: float = 0.25
 ) -> tuple[list[Figure], list[Figure]]:
     """Each contender's p50, and each one's p99, in milliseconds with one in flight."""
     p50, p99 = [], []

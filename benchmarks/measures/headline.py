@@ -17,8 +17,8 @@ async def workflows() -> list[Row]:
         idle = Figure(megabytes(*family(up.gateway)))
         their_idle = Figure(megabytes(*family(rival.server)), rival.name)
         both = [up.running(), rival.running()]
-        p50, p99 = await latencies(both, rounds=9, seconds=0.5)
-        rate = await rates(both, rounds=9, seconds=0.6)
+        p50, p99 = await latencies(both, rounds=19, seconds=0.3)
+        rate = await rates(both, seconds=0.6)
     return [
         Row(RATE, rate[0], rate[1], ("at least", 2.5)),
         Row(P50, p50[0], p50[1], ("at most", 0.6)),
@@ -52,8 +52,8 @@ async def go_worker() -> list[Row]:
         subprocess.run(build, cwd=ROOT / "clients/go", check=True)
         async with stack("Go", workers=[[program]]) as go, stack("Python") as python:
             both = [go.running(), python.running()]
-            p50, _ = await latencies(both)
-            rate = await rates(both, rounds=7)
+            p50, _ = await latencies(both, rounds=19)
+            rate = await rates(both)
     return [
         Row("Go worker, workflows a second", rate[0], rate[1], ("at least", 1)),
         Row("Go worker, p50 ms", p50[0], p50[1], ("at most", 1)),

@@ -40,5 +40,5 @@ async def registered_method() -> list[Row]:
             expect(json.loads(response.run.output.data)["total_cents"], 5)
 
         both = [Contender("Typed call", typed, up.parts), Contender("StartRun", plain, up.parts)]
-        ours, base = await rates(both, rounds=9, seconds=0.6)
+        ours, base = await rates(both, rounds=13, seconds=0.6)
     return [Row("A registered method, workflows a second", ours, base, ("at least", 0.9))]

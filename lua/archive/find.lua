@@ -1,11 +1,11 @@
 -- Copies the next runs that are due for the archive. One gateway does so at a time, to save work.
--- Call: the `cursor`, an order to go on from.
--- Returns: {the cursor, or nothing at the end; the archive's name; its last batch; the time; runs}. A run is
---   {ID, order, version, the orders and IDs of its hooks, 1 if it is whole, text}.
+-- Call: the `cursor`, an order to go on from, and the `room` that an earlier call has left in this batch.
+-- Returns: {the cursor, or nothing at the end; the archive's name; its last batch; the time; runs; the room left}.
+--   A run is {ID, order, version, the orders and IDs of its hooks, 1 if it is whole, text}.
 --   The text has the slices of a whole run, and else its keys.
 --@include belongings
 
-local MOST_RUNS, MOST_ITEMS, RUN_BYTES, BATCH_BYTES = 256, 2000, 256 * 1024, 512 * 1024
+local MOST_RUNS, MOST_ITEMS, RUN_BYTES, BATCH_BYTES = 32, 2000, 256 * 1024, 512 * 1024
 local TURN = 15000
 
 local function candidates()
@@ -41,8 +41,8 @@ end
 return transaction(function()
   allow_when_full()
   local state, name = batches.state(), marks.archive
-  if state.archiver ~= settings.gateway and (state.until_time or 0) > NOW then return { '', '', 0, NOW, NONE } end
-  local found, copies, room, cursor = candidates(), {}, BATCH_BYTES, ''
+  if state.archiver ~= settings.gateway and (state.until_time or 0) > NOW then return { '', '', 0, NOW, NONE, 0 } end
+  local found, copies, room, cursor = candidates(), {}, call.room or BATCH_BYTES, ''
   for i, entry in ipairs(found) do
     local run = runs.stored(entry.id)
     if run and run.order == entry.order and (belongings.due(run) or math.huge) <= NOW then
@@ -64,5 +64,5 @@ return transaction(function()
   if copies[1] then
     batches.change_state(function(changing) changing.archiver, changing.until_time = settings.gateway, NOW + TURN end)
   end
-  return { cursor, name or '', state.last, NOW, copies }
+  return { cursor, name or '', state.last, NOW, copies, room }
 end)

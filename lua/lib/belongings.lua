@@ -52,6 +52,19 @@ function belongings.of(run)
   return found, redis.sha1hex(table.concat(version, ' '))
 end
 
+-- The values of fields from the index `first` on. Only the records of runs and steps are sure to be short.
+local function stretch_of_hash(name, fields, first)
+  local last = first + 1
+  local function is_short(field) return field and (field == 'run' or starts_with(field, 'step:')) end
+  while last - first < LOG_STRETCH and is_short(fields[last]) and is_short(fields[last + 1]) do last = last + 1 end
+  local values = {}
+  for i, value in ipairs(read('HMGET', name, unpack(fields, first + 1, last))) do
+    if not value then break end
+    values[i] = value
+  end
+  return values
+end
+
 -- Items of a key from the index `start` on, until they fill `room` bytes, and the room that is left. A hash's items
 -- are the values of `fields`.
 function belongings.copy(key, start, fields, room)
@@ -59,7 +72,7 @@ function belongings.copy(key, start, fields, room)
   while start + #items < last and room > 0 do
     local first, stretch = start + #items
     if fields then
-      stretch = { read('HGET', name, fields[first + 1]) or nil }
+      stretch = stretch_of_hash(name, fields, first)
     else
       local far = math.min(first + (key.stretch or LOG_STRETCH), last) - 1
       stretch = read(key.kind == 'list' and 'LRANGE' or 'ZRANGE', name, first, far)

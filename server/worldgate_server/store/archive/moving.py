@@ -1,6 +1,7 @@
 """Moves finished runs from Redis to the store."""
 
 from collections.abc import AsyncIterator
+from functools import partial
 from typing import Any
 
 from worldgate_server.errors import WorldError
@@ -11,12 +12,19 @@ from worldgate_server.store.codec.records import Record
 from worldgate_server.store.database import Database
 
 _FIELDS_PER_CALL = 1000
+# Each takes Redis a millisecond or two, so live work gets through between them.
+_FINDS_FOR_A_BATCH = 8
 
 
 async def move_some(db: Database, namespace: str, cursor: str) -> str:
     """Archives a batch of the runs that are due. Returns the cursor to go on from, or nothing at the end."""
-    onward, name, last, now, copies = await db.run("archive/find", namespace, records.record(cursor=cursor))
+    find = partial(db.run, "archive/find", namespace)
+    onward, name, last, now, copies, room = await find(records.record(cursor=cursor))
     if copies:
+        for _ in range(_FINDS_FOR_A_BATCH - 1):
+            if onward and room > 0:
+                onward, _, _, _, more, room = await find({"cursor": onward, "room": room})
+                copies += more
         assert db.objects
         try:
             await (marker.require if last else marker.put)(db.objects, namespace, name)
