@@ -4,7 +4,7 @@
 --@include belongings
 
 local function take(copy, number, batch)
-  local run = runs.stored(copy[1])
+  local run = belongings.load(copy[1])
   if not (run and run.order == copy[2] and belongings.due(run)) then return 0 end
   local run_keys, version = belongings.of(run)
   if version ~= copy[3] then return 0 end

@@ -44,7 +44,7 @@ return transaction(function()
   if state.archiver ~= settings.gateway and (state.until_time or 0) > NOW then return { '', '', 0, NOW, NONE, 0 } end
   local found, copies, room, cursor = candidates(), {}, call.room or BATCH_BYTES, ''
   for i, entry in ipairs(found) do
-    local run = runs.stored(entry.id)
+    local run = belongings.load(entry.id)
     if run and run.order == entry.order and (belongings.due(run) or math.huge) <= NOW then
       copies[#copies + 1] = copy_of(run)
       local bytes = copies[#copies][5] == 1 and #copies[#copies][6] or RUN_BYTES

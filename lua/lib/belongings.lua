@@ -24,9 +24,19 @@ end
 
 belongings.LENGTH = { hash = 'HLEN', set = 'ZCARD', list = 'LLEN' }
 
+local record_texts = {}
+
+-- As `runs.stored`, for a run that `belongings.of` is to look at.
+function belongings.load(id)
+  record_texts[id] = read('HGET', runs.key(id), 'run')
+  local fields = cache_of(runs.key(id))
+  fields.run = fields.run or record_texts[id] and parse(record_texts[id])
+  return fields.run
+end
+
 -- The run's keys, each as its `name`, `kind` and `length`, and a text that any write to one of them changes.
 function belongings.of(run)
-  local found, version = {}, { read('HGET', runs.key(run.id), 'run') }
+  local found, version = {}, { record_texts[run.id] }
   local function add(key, kind, length, stretch)
     length = length or read(belongings.LENGTH[kind], key)
     version[#version + 1] = length

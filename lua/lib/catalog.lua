@@ -151,8 +151,8 @@ function catalog.set(list, order, batch, took)
   local place = place_in(block, digest, position)
   if block[place] and block[place][1] == digest and block[place][2] == position then table.remove(block, place) end
   if batch then table.insert(block, place, { digest, position, batch, took or 0 }) end
-  later(block, function() save(block) end)
-  if has_its_name_kept(list) then catalog.review_name(list) end
+  if not follow_ups[block] then later(block, function() save(block) end) end
+  if has_its_name_kept(list) and not follow_ups['name of ' .. list] then catalog.review_name(list) end
 end
 
 -- Goes through some blocks after the bound `cursor`, and returns the next cursor. Both are '' at the ends.

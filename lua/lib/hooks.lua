@@ -28,7 +28,8 @@ function hooks.load_in(run, id)
 end
 
 function hooks.of_run(run)
-  local found, listed = {}, run.hooks and runs.list(run, 'hooks') or NONE
+  if not run.hooks then return NONE end
+  local found, listed = {}, runs.list(run, 'hooks')
   loans.each(#listed, function(i) found[#found + 1] = hooks.load_in(run, listed[i].id) end)
   return found
 end

@@ -146,7 +146,14 @@ end
 local function stage_plan(answer)
   if not (next(changed) or next(entries) or next(erased) or next(commands) or next(expiries)) then return end
   local commit, touched = staged.commit, staged.keys
-  for key in pairs(erased) do commit[#commit + 1], touched[key] = { 'UNLINK', key }, true end
+  local unlink
+  for key in pairs(erased) do
+    if not unlink or #unlink == MOST_ARGUMENTS then
+      unlink = { 'UNLINK' }
+      commit[#commit + 1] = unlink
+    end
+    unlink[#unlink + 1], touched[key] = key, true
+  end
   for key, list in pairs(pushes) do
     stage_items(key, list)
     touched[key] = true

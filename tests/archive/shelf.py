@@ -1,9 +1,10 @@
 """A World that archives, and a way to read all that it has."""
 
 import json
-import zlib
 from contextlib import asynccontextmanager
 from functools import partial
+
+import zstandard
 
 from tests.conformance import build as b
 from tests.conformance import grpc_links
@@ -33,7 +34,9 @@ class Shelf(Bench):
     def objects(self):
         """The text of each object of the archive."""
         folder = f"/{self.namespace}/runs/"
-        return {path: zlib.decompress(data) for path, data in self.store.contents().items() if folder in path}
+        return {
+            path: zstandard.decompress(data) for path, data in self.store.contents().items() if folder in path
+        }
 
     async def until_stored(self, condition):
         """Lets time pass until the text of all the archive's objects meets the condition."""

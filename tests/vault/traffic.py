@@ -2,9 +2,10 @@
 
 import base64
 import re
-import zlib
 from contextlib import suppress
 from urllib.parse import unquote_to_bytes
+
+import zstandard
 
 from tests.conformance import build as b
 from tests.conformance.transport import Refused
@@ -44,8 +45,8 @@ class Markers:
 
 
 def _inflated(blob):
-    with suppress(zlib.error):
-        return zlib.decompress(blob)
+    with suppress(zstandard.ZstdError):
+        return zstandard.decompress(blob)
     return blob
 
 

@@ -7,7 +7,7 @@ from worldgate_server.store.codec import wrapped
 from worldgate_server.store.codec.wrapped import MARK, PACKED, REFERENCE, TEXT, TEXT_MARK, Reference
 from worldgate_server.vault import packing
 from worldgate_server.vault.fields import Fingerprinted
-from worldgate_server.vault.keys import Keys
+from worldgate_server.vault.keys import Keys, new_nonces
 
 
 class Wrapping:
@@ -29,12 +29,13 @@ class Wrapping:
         self._keys = keys
         self._context = namespace.encode()
         self._offload = offload
+        self._nonces = new_nonces()
 
     def data(self, value: bytes) -> bytes:
         if self._offload and (reference := self._offload(value)):
             return reference
         if self._keys.sealing_id or value.startswith(MARK):
-            return self._keys.wrap(value, self._context)
+            return self._keys.wrap(value, self._context, self._nonces)
         return value
 
     def payload(self, value: bytes) -> bytes:
@@ -56,7 +57,9 @@ class Wrapping:
     def fingerprint(self, step: Fingerprinted) -> None:
         """A short hash of a step's arguments would let its reader try guesses at them."""
         if self._keys.sealing_id and step.fingerprint:
-            step.sealed_fingerprint = self._keys.wrap(step.fingerprint.to_bytes(4), self._context)
+            step.sealed_fingerprint = self._keys.wrap(
+                step.fingerprint.to_bytes(4), self._context, self._nonces
+            )
             step.fingerprint = 0
 
 

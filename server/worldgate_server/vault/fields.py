@@ -30,49 +30,49 @@ class Change(Protocol):
     def fingerprint(self, step: Fingerprinted) -> None: ...
 
 
-Visit = Callable[[Any, str, Change], None]
+Visit = Callable[[Any, str, Any, Change], None]
+"""Gets the message, and the name and value of a field that is not empty."""
 
 
-def _data(message: Any, name: str, change: Change) -> None:
-    if (value := getattr(message, name)) and (changed := change.data(value)) is not value:
+def _data(message: Any, name: str, value: bytes, change: Change) -> None:
+    if (changed := change.data(value)) is not value:
         setattr(message, name, changed)
 
 
-def _payload(message: Any, name: str, change: Change) -> None:
-    if (value := getattr(message, name)) and (changed := change.payload(value)) is not value:
+def _payload(message: Any, name: str, value: bytes, change: Change) -> None:
+    if (changed := change.payload(value)) is not value:
         setattr(message, name, changed)
 
 
-def _data_list(message: Any, name: str, change: Change) -> None:
-    values = getattr(message, name)
+def _data_list(message: Any, name: str, values: Any, change: Change) -> None:
     for place, value in enumerate(values):
         if value and (changed := change.data(value)) is not value:
             values[place] = changed
 
 
-def _text(message: Any, name: str, change: Change) -> None:
-    if value := getattr(message, name):
-        setattr(message, name, change.text(value))
+def _text(message: Any, name: str, value: str, change: Change) -> None:
+    setattr(message, name, change.text(value))
 
 
-def _text_to_cut(message: Any, name: str, change: Change) -> None:
-    if value := getattr(message, name):
-        setattr(message, name, change.text(value[:ERROR_CHARACTERS]))
+def _text_to_cut(message: Any, name: str, value: str, change: Change) -> None:
+    setattr(message, name, change.text(value[:ERROR_CHARACTERS]))
 
 
-def _text_map(message: Any, name: str, change: Change) -> None:
-    values = getattr(message, name)
+def _text_map(message: Any, name: str, values: Any, change: Change) -> None:
     for key in list(values):
         values[key] = values[key] and change.text(values[key])
 
 
-def _sentence(message: Any, name: str, change: Change) -> None:
-    setattr(message, name, change.sentence(getattr(message, name)))
+def _sentence(message: Any, name: str, value: str, change: Change) -> None:
+    setattr(message, name, change.sentence(value))
 
 
-def _fingerprint(message: Any, name: str, change: Change) -> None:
+def _fingerprint(message: Any, name: str, value: object, change: Change) -> None:
     change.fingerprint(message)
 
+
+# A step has one of the two at most.
+_FINGERPRINTS: dict[str, Visit] = {"sealed_fingerprint": _fingerprint, "fingerprint": _fingerprint}
 
 PRIVATE: dict[str, dict[str, Visit]] = {
     "Payload": {"data": _payload, "python_details": _data},
@@ -88,8 +88,8 @@ PRIVATE: dict[str, dict[str, Visit]] = {
     "RunCancelled": {"reason": _text},
     "CancelRequested": {"reason": _text},
     "EventSetAside": {"reason": _text},
-    "StepCreated": {"sealed_fingerprint": _fingerprint},
-    "StepBeginning": {"sealed_fingerprint": _fingerprint},
+    "StepCreated": _FINGERPRINTS,
+    "StepBeginning": _FINGERPRINTS,
     "Run": {"execution_context": _data, "extra": _data, "error_code": _text, "cancel_reason": _text},
     "UnreadEvent": {"set_aside_reason": _text},
     "Cause": {"summary": _sentence},
@@ -150,7 +150,8 @@ def apply(change: Change, message: Message) -> None:
 def _walk(plan: Plan, message: Any, change: Change) -> None:
     own, single, repeated, oneofs = plan
     for name, visit in own:
-        visit(message, name, change)
+        if value := getattr(message, name):
+            visit(message, name, value, change)
     for name, inner in single:
         if message.HasField(name):
             _walk(inner, getattr(message, name), change)

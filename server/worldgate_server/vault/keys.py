@@ -7,7 +7,7 @@ under keys that are derived from the operator's with a random salt, and the salt
 import functools
 import hmac
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from pydantic import SecretStr
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 _USES_OF_A_SALT = 1 << 28
+_NONCES_AT_A_TIME = 32
 _ID_AT = len(SEALED) + 1
 LONGEST_HEAD = _ID_AT + 32
 """Enough of a form to tell which key sealed it."""
@@ -36,14 +37,14 @@ class Keys:
         self._cipher_of = functools.lru_cache(maxsize=4096)(self._derive)
         self._head, self._uses_left = b"", 0
 
-    def wrap(self, value: bytes, context: bytes) -> bytes:
-        """SEALED or, without keys, PLAIN."""
+    def wrap(self, value: bytes, context: bytes, nonces: Iterator[bytes] | None = None) -> bytes:
+        """SEALED or, without keys, PLAIN. Several values in a row can share their `new_nonces`."""
         if not self.sealing_id:
             return b"".join((PLAIN, value))
         if self._uses_left <= 0:
             self._head, self._uses_left = self._current + os.urandom(SALT_BYTES), _USES_OF_A_SALT
         self._uses_left -= 1
-        head, nonce = self._head, os.urandom(NONCE_BYTES)
+        head, nonce = self._head, next(nonces or new_nonces())
         return b"".join((head, nonce, self._cipher_of(head).encrypt(nonce, value, context)))
 
     def unwrap(self, form: bytes, context: bytes) -> bytes:
@@ -71,6 +72,16 @@ class Keys:
         if not (secret := self._secrets.get(id := _id_in(head))):
             raise _unopened(id, "this gateway lacks that key. Add it to encryption_keys")
         return AESGCM(hmac.digest(secret, head, "sha256"))
+
+
+def new_nonces() -> Iterator[bytes]:
+    """Each is random. Never keep these beyond one request: a fork or a snapshot would copy them."""
+    count = 1
+    while True:
+        block = os.urandom(count * NONCE_BYTES)
+        for at in range(0, len(block), NONCE_BYTES):
+            yield block[at : at + NONCE_BYTES]
+        count = _NONCES_AT_A_TIME
 
 
 def _id_in(head: bytes) -> str:

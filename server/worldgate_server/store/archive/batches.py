@@ -5,7 +5,6 @@ An object is lines of text. A run has two: its ID and orders, and then its slice
 
 import asyncio
 import os
-import zlib
 from collections.abc import AsyncIterator, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -79,7 +78,7 @@ class Upload:
         return {"object": self._object, "parts": self._parts, "bytes": self._bytes, "begun": self._begun}
 
     async def _put(self, name: str, text: bytes) -> None:
-        data = await asyncio.to_thread(zlib.compress, text, 1)
+        data = await asyncio.to_thread(_compressed, text)
         await self._objects.put(self._namespace, name, data)
         self._bytes += len(data)
 
@@ -113,10 +112,28 @@ async def download(objects: Objects | None, namespace: str, name: str) -> bytes:
         raise WorldError(Reason.REASON_UNAVAILABLE, message, field="archive_url")
     if (data := await objects.get(namespace, name)) is None:
         raise Lost(name, "is not in the store. Check archive_url")
+    if (text := await asyncio.to_thread(_decompressed, data)) is None:
+        raise Lost(name, "is damaged")
+    return text
+
+
+def _compressed(text: bytes) -> bytes:
+    # Imported here, so that a gateway without an archive does not pay for it.
+    import zstandard
+
+    return zstandard.ZstdCompressor(level=1, write_checksum=True).compress(text)
+
+
+def _decompressed(data: bytes) -> bytes | None:
+    import zstandard
+
+    # As a stream, since a damaged object may claim any size.
+    stream = zstandard.ZstdDecompressor().decompressobj()
     try:
-        return await asyncio.to_thread(zlib.decompress, data)
-    except zlib.error:
-        raise Lost(name, "is damaged") from None
+        text = stream.decompress(data)
+    except zstandard.ZstdError:
+        return None
+    return text if stream.eof else None
 
 
 async def pieces_of(
