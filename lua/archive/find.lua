@@ -5,15 +5,16 @@
 --   The text has the slices of a whole run, and else its keys.
 --@include belongings
 
-local MOST_RUNS, MOST_ITEMS, RUN_BYTES, BATCH_BYTES = 32, 2000, 256 * 1024, 512 * 1024
+local MOST_RUNS, MOST_ITEMS, RUN_BYTES, BATCH_BYTES = 64, 2000, 256 * 1024, 512 * 1024
 local TURN = 15000
 
 local function candidates()
   local found, range = {}, { low = tonumber(call.cursor), high = (NOW - settings.archive_after + 1) * 1000, limit = MOST_RUNS }
   for _, status in ipairs(statuses.finished) do
+    local before = #found
     for _, entry in ipairs(index.list(keys.index, status, range)) do found[#found + 1] = entry end
+    if before > 0 and #found > before then sort_by_position(found) end
   end
-  sort_by_position(found)
   return found
 end
 

@@ -22,6 +22,7 @@ async def complete(
     db: Database,
     namespace: str,
     request: pb.CompleteStepsRequest,
+    as_sent: pb.CompleteStepsRequest | None,
     watches: Mapping[str, set[Watch]],
 ) -> pb.CompleteStepsResponse:
     """Hands the output of each run that it ends, and perhaps its view, to those who watch for that."""
@@ -29,7 +30,8 @@ async def complete(
     for place, given in enumerate(request.completions):
         wants_view = False
         if (ends := given.HasField("output")) and (waiters := watches.get(end_topic(given.run_id))):
-            awaited[place], wants_view = (given.output, waiters), any(map(_WANTS_VIEW, waiters))
+            output = as_sent.completions[place].output if as_sent else given.output
+            awaited[place], wants_view = (output, waiters), any(map(_WANTS_VIEW, waiters))
         completions.append(writer.completion(given, ends, wants_view))
 
     def then(answer: Any) -> None:

@@ -23,11 +23,14 @@ from worldgate_server.vault.large_values import LargeValues, Offloading
 from worldgate_server.vault.sweep import Sweep
 
 M = TypeVar("M", bound=Message)
-Handler = Callable[[str, Any], Awaitable[Any]]
+Handler = Callable[..., Awaitable[Any]]
 
 _PAUSE_AFTER_A_FAULT_SECONDS = 5
 # Only these have values compressed. A queue fills its batches by stored size, and keeps nothing for long.
 _FILL_LOGS = {StartRunRequest, CompleteStepsRequest, AppendEventsRequest}
+# These hand values straight on to calls that wait, whose answers then need no opening. So their handlers also
+# get the request as it was sent, unless something in that could be taken for a wrapped value.
+_HAND_ON = {StartRunRequest, CompleteStepsRequest}
 
 
 def references_in(message: Message) -> list[Reference]:
@@ -57,10 +60,12 @@ class Vault:
         if len(data) > self._threshold and self._needs_objects(request, len(data)):
             return self._call_with_objects(handler, namespace, request, len(data))
         packs = len(data) >= packing.LEAST_BYTES and type(request) in _FILL_LOGS
-        if packs or self.keys.sealing_id or may_hold(MARK, data):
-            request = copy_of(request)
-            fields.apply(Wrapping(self.keys, namespace, packs=packs), request)
-        return handler(namespace, request)
+        if not ((has_mark := may_hold(MARK, data)) or packs or self.keys.sealing_id):
+            return handler(namespace, request)
+        fields.apply(Wrapping(self.keys, namespace, packs=packs), wrapped := copy_of(request))
+        if type(request) in _HAND_ON and not has_mark:
+            return handler(namespace, wrapped, request)
+        return handler(namespace, wrapped)
 
     async def opening(self, namespace: str, message: Message) -> Opening:
         """Fetches the objects that the message refers to."""

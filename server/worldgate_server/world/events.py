@@ -62,12 +62,11 @@ class Events(Service):
         return await appends.append(self._db, namespace, request, child_refusals, on_end)
 
     async def complete_steps(
-        self, namespace: str, request: pb.CompleteStepsRequest
+        self, namespace: str, request: pb.CompleteStepsRequest, as_sent: pb.CompleteStepsRequest | None = None
     ) -> pb.CompleteStepsResponse:
         self._rules.check_completions(request)
-        return await completions.complete(
-            self._db, namespace, request, self._context.notifications.watched(namespace)
-        )
+        watches = self._context.notifications.watched(namespace)
+        return await completions.complete(self._db, namespace, request, as_sent, watches)
 
     def _hand_over(self, namespace: str, run_id: str, view: Sequence[str]) -> None:
         self._context.notifications.hand_over(namespace, end_topic(run_id), (view, None))

@@ -54,7 +54,8 @@ from worldgate_server.world.service import Context
 from worldgate_server.world.starts import Starts
 from worldgate_server.world.streams import Streams
 
-Handler = Callable[[str, Any], Any]
+Handler = Callable[..., Any]
+"""It takes the namespace and the request."""
 
 
 def handler_table(

@@ -48,6 +48,8 @@ class _Kind(NamedTuple):
 @dataclass(slots=True)
 class _Start:
     request: StartRunRequest
+    as_sent: StartRunRequest | None
+    # Of what a worker would get.
     size: int
     deadline: float
     # A party sets this when the caller has something to do, which for a new run that it waits for is the end.
@@ -76,14 +78,18 @@ class Starts(Service):
         self._gathering: dict[object, _Party] = {}
         self._kinds: dict[object, _Kind] = {}
 
-    async def start_run(self, namespace: str, request: StartRunRequest) -> StartRunResponse:
+    async def start_run(
+        self, namespace: str, request: StartRunRequest, as_sent: StartRunRequest | None = None
+    ) -> StartRunResponse:
         size = request.ByteSize()
         # A party's call is no one caller's, so it can hold neither a caller's lease nor its objects.
         can_join = size <= _MOST_BYTES_TO_JOIN and not (request.ack_lease_token or is_referring())
         key = (namespace, _shared_part(request)) if can_join else None
         kind = self._kinds.get(key) or await self._kind_of(request, key)
         await self._check_input(namespace, request)
-        start = _Start(request, size, time.monotonic() + kind.wait)
+        start = _Start(
+            request, as_sent, as_sent.ByteSize() if as_sent else size, time.monotonic() + kind.wait
+        )
         try:
             if key:
                 await self._join(namespace, key, kind, start)
@@ -209,7 +215,13 @@ class Starts(Service):
     async def _create(self, namespace: str, kind: _Kind, taker: Taker | None, starts: list[_Start]) -> None:
         runs, call, then = [start.run for start in starts], kind.call, None
         if taker:
-            fill = partial(deliveries.fill_firsts, runs, call["lane"], taker.request, taker.terms["lease"])
+            shown = [
+                NewRun(start.run.id, _with_input(kind.described, start.as_sent))
+                if start.as_sent
+                else start.run
+                for start in starts
+            ]
+            fill = partial(deliveries.fill_firsts, shown, call["lane"], taker.request, taker.terms["lease"])
             call, then = call | {"taker": taker.terms}, partial(taker.fill_seats, len(runs), fill)
         outcomes = await creation.create(self._db, namespace, call, runs, then)
         for start, outcome in zip(starts, outcomes, strict=True):

@@ -12,8 +12,8 @@ from worldgate_server.store.codec.records import Record
 from worldgate_server.store.database import Database
 
 _FIELDS_PER_CALL = 1000
-# Each takes Redis a millisecond or two, so live work gets through between them.
-_FINDS_FOR_A_BATCH = 8
+# Each takes Redis a few milliseconds, and live work gets through between them.
+_FINDS_FOR_A_BATCH = 4
 
 
 async def move_some(db: Database, namespace: str, cursor: str) -> str:
