@@ -107,7 +107,8 @@ class Watch:
         """Returns when it is worth reading again, and within `seconds`."""
         try:
             if not self._changed:
-                self.ring(sleeper := asyncio.Future(), seconds)
+                sleeper: asyncio.Future[None] = asyncio.Future()
+                self.ring(sleeper, seconds)
                 await sleeper
         finally:
             self._stop_timer()

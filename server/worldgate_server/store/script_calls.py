@@ -159,6 +159,7 @@ class ScriptCalls:
         return arguments
 
     def _send(self, line: _Line, batch: _Batch, script: Script, command: Command) -> None:
+        answer: asyncio.Future[Any]
         try:
             answer = asyncio.ensure_future(self._redis.execute(command))
         except WorldError as error:
