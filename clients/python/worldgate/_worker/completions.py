@@ -5,7 +5,7 @@ A batch goes through each stage together, since Python runs code far faster that
 
 import asyncio
 from collections.abc import Awaitable, Sized
-from contextvars import Context
+from contextvars import copy_context
 from enum import IntEnum
 from typing import Protocol
 
@@ -52,7 +52,8 @@ class Completions:
         self._gateway = gateway
         self._loop = asyncio.get_running_loop()
         self._senders: set[asyncio.Task[None]] = set()
-        self._context = Context()
+        # The worker's own, which a run's task has too. Encoding an output may run users' code.
+        self._context = copy_context()
         self._open: _Batch = {}
         self._room = 0
 
@@ -81,7 +82,7 @@ class Completions:
 
     async def _commit(self, batch: _Batch) -> None:
         if batch is self._open:
-            self._room = 0
+            self._open, self._room = {}, 0
         _advance(batch)
         try:
             if members := _choose(batch):
