@@ -162,7 +162,7 @@ class ScriptCalls:
         answer: asyncio.Future[Any]
         try:
             answer = asyncio.ensure_future(self._redis.execute(command))
-        except WorldError as error:
+        except Exception as error:
             (answer := asyncio.Future()).set_exception(error)
         self._away.add(answer)
         answer.add_done_callback(partial(self._receive, line, batch, script, command))
