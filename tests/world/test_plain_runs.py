@@ -43,6 +43,8 @@ async def story(redis, prefix, told, steps, *, is_spoilt, beside=(), **options):
 
         async with Worlds(redis, prefix=prefix) as worlds:
             world = worlds()
+            # Otherwise the start polls, and a brief one that has polled answers in full.
+            world.inner.context.notifications.listening = True
             await world.start("old", queue="elsewhere")
             await world.terminate_run(run_id="old")
             receiving = asyncio.create_task(
