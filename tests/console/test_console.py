@@ -61,6 +61,8 @@ async def test_protobuf_messages_are_shown_as_json(page, visit, client):
 async def test_a_refused_retry_offers_a_rewind_and_undone_work_is_marked(page, visit, client):
     run = await client.start(flows.saga, "lamp")
     await visit(f"runs/{run.id}")
+    await expect(page.locator(".cause")).to_contain_text("refund#1")
+    await expect(page.locator(".cause")).not_to_contain_text("then retry the run")
     await button(page, "Retry").click()
     await expect(page.get_by_role("dialog")).to_contain_text("refund#1")
     await expect(page.get_by_role("dialog")).not_to_contain_text("from_step")

@@ -9,6 +9,10 @@ import { field } from "../lib/widgets.js";
 
 // REASON_RETRY_REFUSED in errors.proto.
 const RETRY_REFUSED = 56;
+
+/** Why a retry is refused, without the API's name for a rewind. */
+export const refusalInWords = (message) =>
+  message.replace("with from_step:", "to a step:").replace("with from_step", "to the step");
 const SUGGESTED_STEPS = 1000;
 
 export function runActions({ runId, status, sdk, completedAt, cancelRequested }, history, refresh) {
@@ -47,8 +51,7 @@ export function runActions({ runId, status, sdk, completedAt, cancelRequested },
       return "The run was retried.";
     } catch (error) {
       if (error.reason !== RETRY_REFUSED) throw error;
-      const reason = error.message.replace("with from_step:", "to a step:").replace("with from_step", "to the step");
-      return chooseStep("This run was not retried", h("p.problem", null, reason));
+      return chooseStep("This run was not retried", h("p.problem", null, refusalInWords(error.message)));
     }
   }
 

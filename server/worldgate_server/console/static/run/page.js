@@ -8,7 +8,7 @@ import { live } from "../lib/live.js";
 import { link, remember } from "../lib/routes.js";
 import { tabList } from "../lib/tabs.js";
 import { empty, facts, runLink, statusBadge } from "../lib/widgets.js";
-import { runActions } from "./actions.js";
+import { refusalInWords, runActions } from "./actions.js";
 import { causeView } from "./causes.js";
 import { eventLog } from "./event-log.js";
 import { History } from "./history.js";
@@ -25,7 +25,7 @@ export function runPage({ id: runId, query }, signal) {
   const history = new History(runId, signal);
   const parts = [children, unreadEvents, state, values].map((part) => part(history));
   let tabName = Object.hasOwn(TABS, query.get("tab")) ? query.get("tab") : "timeline";
-  let tab, createdAt;
+  let tab, createdAt, checked;
 
   const tabs = tabList(LABELS, tabName, (name) => {
     tabName = name;
@@ -51,8 +51,18 @@ export function runPage({ id: runId, query }, signal) {
   const outOfReach = () =>
     notice("The archive cannot be read", `The run "${runId}" exists, and shows here once the object store answers.`);
 
+  // Finding out whether a retry would be refused reads the whole log, so that is done once for each failure.
+  async function explain() {
+    const ask = (checkRetry) => call("RunService/ExplainRun", { runId, checkRetry }, { signal });
+    const answer = await ask(false);
+    if (answer.run.status !== "RUN_STATUS_FAILED") return answer;
+    if (checked?.run.completedAt !== answer.run.completedAt) checked = await ask(true);
+    if (checked.retryRefused) answer.causes[0].remedy = refusalInWords(checked.causes[0].remedy);
+    return answer;
+  }
+
   const { problem, refresh } = live(signal, async () => {
-    const answer = await call("RunService/ExplainRun", { runId }, { signal }).catch((error) => {
+    const answer = await explain().catch((error) => {
       if (error.code === "not_found") return;
       fill(missing, body.hidden && error.isAboutStore && outOfReach());
       throw error;
