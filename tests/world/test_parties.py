@@ -107,3 +107,19 @@ async def test_a_waiter_never_gets_the_output_of_a_worker_that_has_lost_the_run(
 def is_seating(world):
     boards = world.inner.context.dispatcher._boards.values()
     return any(board.takers and board.paused is not None for board in boards)
+
+
+async def test_a_start_that_waits_for_the_archive_holds_up_no_other(redis, namespace, tmp_path):
+    async with Worlds(redis, prefix=namespace) as worlds:
+        world = worlds(archive_url=tmp_path.as_uri())
+        await world.start("old")
+        await world.terminate_run(run_id="old")
+        await world.skip(b.DAY)
+        await world.inner.archivist.visit("default")
+        # No download gets a turn, as when the store hangs.
+        turns = world.inner.context.db._lender._downloads = asyncio.Semaphore(0)
+        old, new = (asyncio.create_task(world.start(id)) for id in ("old", "new"))
+        await asyncio.wait([new], timeout=20)
+        answered = old.done(), new.done()
+        turns.release()
+        assert (answered, (await old).replayed, (await new).replayed) == ((False, True), True, False)

@@ -31,7 +31,8 @@ async def create(
 ) -> list[Outcome]:
     """`call` has what the runs have in common. An outcome that is TAKEN is for `settle`."""
     own = [new_events.identity(*run) for run in runs]
-    outcomes: list[Outcome] = (await db.run("create_run", namespace, call | {"runs": own}, then))[1]
+    answer = await db.run("create_run", namespace, call | {"runs": own}, then, len(runs) > 1)
+    outcomes: list[Outcome] = answer[1]
     return outcomes
 
 

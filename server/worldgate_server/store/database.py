@@ -108,14 +108,26 @@ class Database:
         self._format_checked = False
         self._registered: set[str] = set()
 
-    async def run(self, name: str, namespace: str, call: records.Record, then: Then | None = None) -> Any:
-        """Returns the script's answer, or raises its refusal. `then` is called once, whatever happens."""
+    async def run(
+        self,
+        name: str,
+        namespace: str,
+        call: records.Record,
+        then: Then | None = None,
+        is_shared: bool = False,
+    ) -> Any:
+        """Returns the script's answer, or raises its refusal. `then` is called once, whatever happens.
+
+        A call that `is_shared` by several callers is refused if it would have to wait for the archive.
+        """
         script, verdict = scripts.load(name), "wants"
         if (objects := _OBJECTS.get()) and script.writes and not name.startswith("archive/"):
             script, call = scripts.load(name, "referring"), {**call, "objects": list(objects)}
         answer: Any = None
         while verdict == "wants":
             try:
+                if answer and is_shared:
+                    raise WorldError(Reason.REASON_UNAVAILABLE, field="archive_url")
                 if answer:
                     call = await self._lender.satisfy(namespace, call, answer)
                 if namespace not in self._registered:
