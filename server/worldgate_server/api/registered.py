@@ -13,7 +13,7 @@ from google.rpc.code_pb2 import Code
 from worldgate._proto_json import read_message
 from worldgate.v1.errors_pb2 import Reason
 from worldgate.v1.runs_pb2 import StartRunRequest, WaitRunRequest
-from worldgate.v1.views_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_COMPLETED, Run
+from worldgate.v1.views_pb2 import RUN_STATUS_CANCELLED, RUN_STATUS_COMPLETED, RUN_STATUS_RUNNING, Run
 from worldgate.v1.workflows_pb2 import ListWorkflowsRequest
 from worldgate_server.api.api import Api
 from worldgate_server.api.caller import Caller
@@ -90,6 +90,7 @@ class RegisteredCall:
                 queue=workflow.queue,
                 input={"data": text, "content_type": "application/json"},
                 wait={"seconds": 0 if self.is_async else _WAIT_SECONDS},
+                brief=True,
             )
         except WorldError as error:
             raise self._api.counts.refused(_START.name, error) from None
@@ -99,7 +100,7 @@ class RegisteredCall:
         run: Run = (await self._api.call(self._caller, start)).run
         if self.is_async:
             return self.method.response_type()
-        while not run.HasField("completed_at"):
+        while run.status <= RUN_STATUS_RUNNING:
             if self._api.world.context.draining:
                 message = f"The gateway is stopping. Repeat the call with the {KEY_HEADER} {self.run_id!r}."
                 raise WorldError(Reason.REASON_UNAVAILABLE, message)
