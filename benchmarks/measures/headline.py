@@ -77,7 +77,9 @@ async def cost() -> list[Row]:
         run = up.running().work
         alone = await commands_a_run(up)
         loaded = await up.commands_during(repeat(run, count, IN_FLIGHT)) / count
-        stored = await up.growth_during(repeat(run, count, IN_FLIGHT), "used_memory") / count
+        # Redis's tables and buffers grow in leaps, which only many runs even out.
+        many = 4 * count
+        stored = await up.growth_during(repeat(run, many, IN_FLIGHT), "used_memory") / many
     return [
         Row("Redis commands for a run, alone", Figure(alone), target=("at most", 30)),
         Row("Redis commands for a run, 50 in flight", Figure(loaded), target=("at most", 30)),
