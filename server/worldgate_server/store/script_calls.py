@@ -68,7 +68,7 @@ class _Line(deque[_Call]):
 
 
 class ScriptCalls:
-    """It works by callbacks, since a task for each batch would add a tenth to a lone call's time here."""
+    """It works by callbacks, since a task for each batch would slow every lone call."""
 
     def __init__(self, redis: Redis, on_news: Callable[[str], None]) -> None:
         self.settings = ""

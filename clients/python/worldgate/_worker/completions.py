@@ -1,6 +1,6 @@
 """Commits steps' results for many of a worker's runs in one call, where that is all that has happened.
 
-A batch goes through each stage together, since Python runs code far faster that it has just run.
+A batch goes through each stage together, since a short loop runs faster than a long stretch of varied code.
 """
 
 import asyncio

@@ -22,9 +22,10 @@ async def move_some(db: Database, namespace: str, cursor: str) -> str:
     onward, name, last, now, copies, room = await find(records.record(cursor=cursor))
     if copies:
         for _ in range(_FINDS_FOR_A_BATCH - 1):
-            if onward and room > 0:
-                onward, _, _, _, more, room = await find({"cursor": onward, "room": room})
-                copies += more
+            if not onward or room <= 0:
+                break
+            onward, _, _, _, more, room = await find({"cursor": onward, "room": room})
+            copies += more
         assert db.objects
         try:
             await (marker.require if last else marker.put)(db.objects, namespace, name)

@@ -9,11 +9,11 @@ import { field } from "../lib/widgets.js";
 
 // REASON_RETRY_REFUSED in errors.proto.
 const RETRY_REFUSED = 56;
+const SUGGESTED_STEPS = 1000;
 
 /** Why a retry is refused, without the API's name for a rewind. */
 export const refusalInWords = (message) =>
   message.replace("with from_step:", "to a step:").replace("with from_step", "to the step");
-const SUGGESTED_STEPS = 1000;
 
 export function runActions({ runId, status, sdk, completedAt, cancelRequested }, history, refresh) {
   const isOurs = sdk === "worldgate";
